@@ -1,0 +1,1 @@
+"""Code that also runs inside task containers: standard library, `openai` and relative imports only."""

@@ -1,0 +1,50 @@
+"""The judge's prompts and reply schemas."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .reply import RATIONALE_KEY, SCORE_KEY, STATUS_KEY
+from .settings import JudgeSettings
+
+
+@cache
+def _own_template(mode: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{mode}.md").read_text(encoding="utf-8")
+
+
+def template_for(settings: JudgeSettings) -> str:
+    return settings.custom_prompt or _own_template(settings.mode)
+
+
+def build_prompt(settings: JudgeSettings, rubrics: Sequence[str], answer: str) -> str:
+    numbered = "\n".join(f"{number}. {rubric}" for number, rubric in enumerate(rubrics, 1))
+    values = {"answer": answer, "rubrics": numbered}
+    if settings.custom_prompt is None:
+        # An answer can't contain its own hash, so it can't close the fence.
+        values["fence"] = f"answer-{hashlib.sha256(answer.encode()).hexdigest()[:32]}"
+        values["rubric"] = rubrics[0]
+    # One pass, so that "{answer}" inside a rubric, or the reverse, stays text.
+    return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template_for(settings))
+
+
+def _object_of(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+# In both, the reasons come first, so that the model decides after it has reasoned.
+RUBRIC_SCHEMA = _object_of({"reasoning": {"type": "string"}, "passed": {"type": "boolean"}})
+
+
+def grading_schema(rubric_count: int) -> dict[str, Any]:
+    status = {"type": "string", "enum": ["yes", "no"]}
+    return _object_of(
+        {
+            RATIONALE_KEY: {"type": "string"},
+            STATUS_KEY: {"type": "array", "items": status, "minItems": rubric_count, "maxItems": rubric_count},
+            SCORE_KEY: {"type": "integer", "enum": [0, 1]},
+        }
+    )

@@ -1,0 +1,31 @@
+"""Programs that some tests need. .ci/run installs them, and there a missing one is a failure."""
+
+import os
+import shutil
+
+import pytest
+
+from clbench.generation.image import succeeds
+
+BASE_IMAGE = os.environ.get("CLBENCH_TEST_BASE_IMAGE")
+
+
+def require(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CLBENCH_TEST_REQUIRE_TOOLS") else pytest.skip)(reason)
+
+
+def require_program(name):
+    require(shutil.which(name), f"{name} is not installed")
+    return shutil.which(name)
+
+
+def require_harbor():
+    require_program("harbor")
+    require(succeeds("docker", "compose", "version"), "Docker's compose plugin is not installed")
+
+
+def require_engine():
+    require_harbor()
+    require(BASE_IMAGE, "CLBENCH_TEST_BASE_IMAGE names no local image to build on")
+    require(succeeds("docker", "info"), "no container engine answers")
