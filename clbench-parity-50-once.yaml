@@ -1,0 +1,17 @@
+# This adapter's own 50-task subset, once, with codex.
+#   uv run clbench --split parity --overwrite && harbor run -c clbench-parity-50-once.yaml
+jobs_dir: jobs
+n_attempts: 1
+n_concurrent_trials: 4
+environment:
+  type: docker
+  delete: true
+agents:
+  - name: codex
+    model_name: openai/gpt-5.2
+    kwargs:
+      version: "0.118.0"
+      # The rubrics are public.
+      web_search: disabled
+datasets:
+  - path: datasets/clbench-parity

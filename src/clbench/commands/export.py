@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import say, warn
+
+
+def export(
+    job: Annotated[Path, typer.Argument(help="A Harbor job folder.")],
+    output: Annotated[Path, typer.Option(help="The file to write. Several attempts add _attempt-N to its name.")],
+    tasks: options.TasksDir = None,
+    overwrite: options.OverwriteFile = False,
+) -> None:
+    """Write a Harbor job in the official graded format, which the leaderboard takes.
+
+    Example: clbench export jobs/my-run --output outputs/my-run_graded.jsonl
+    """
+    from ..results.export import export_job
+
+    files, warnings = export_job(job, output, tasks, overwrite)
+    for file in files:
+        run = file.run
+        say(
+            f"Wrote {file.rows:,} of {len(run.trials):,} trial(s) to {file.path} ({run.system}, attempt {run.attempt})."
+        )
+        say(*(f"  {note}" for note in file.notes))
+    for warning in warnings:
+        warn(warning)

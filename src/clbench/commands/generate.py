@@ -1,0 +1,72 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..data.errors import CLBenchError
+from . import options
+from .output import progress_bar, say, warn
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"clbench {version('harbor-clbench-adapter')}")
+        raise typer.Exit
+
+
+def generate(
+    context: typer.Context,
+    output_dir: Annotated[Path | None, typer.Option(help="Default: a folder under datasets/.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace tasks that are there.")] = False,
+    dataset: options.DatasetName = None,
+    revision: options.Revision = None,
+    split: options.Split = "full",
+    categories: options.Categories = None,
+    task_ids: options.TaskIds = None,
+    task_ids_file: options.TaskIdsFile = None,
+    limit: options.Limit = None,
+    base_image: options.BaseImage = None,
+    image: Annotated[str | None, typer.Option(help="Use this prebuilt image; see `clbench image`.")] = None,
+    judge_prompt: options.JudgePrompt = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Generate Harbor tasks from CL-bench. The commands below grade, report on and serve the same tasks.
+
+    Example: clbench --task-ids 0 1 2 3 4 --overwrite
+    """
+    if command := context.invoked_subcommand:
+        if any(source and source.name == "COMMANDLINE" for source in map(context.get_parameter_source, context.params)):
+            raise CLBenchError(f"Options before `{command}` would be ignored. Put them after it.")
+        return
+    from ..adapter import CLBenchAdapter
+
+    with progress_bar("Generating") as progress:
+        result = CLBenchAdapter(
+            output_dir,
+            limit,
+            overwrite,
+            options.requested_indices(task_ids, task_ids_file),
+            dataset=dataset,
+            revision=revision,
+            split=split,
+            categories=categories or (),
+            base_image=base_image,
+            image=image,
+            judge_prompt=judge_prompt,
+            progress=progress,
+            warn=warn,
+        ).run()
+
+    if result.removed:
+        say(f"Removed {result.removed:,} earlier task(s) that had another source or other options.")
+    kept = f", and kept {result.kept:,} already there (--overwrite replaces them)" if result.kept else ""
+    say(f"Wrote {result.written:,} task(s) to {result.output_dir}{kept}.")
+    selected = result.written + result.kept
+    if result.in_folder > selected:
+        say(f"The folder holds {result.in_folder:,} tasks, more than the {selected:,} selected. Harbor runs them all.")
+    say("Next, with OPENAI_API_KEY set:", f"  harbor run -p {shlex.quote(str(result.output_dir))} -a oracle")

@@ -1,0 +1,44 @@
+"""A dataset, checked whole and then read task by task, so that its text is never all in memory."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from .errors import CLBenchError
+from .files import Row, open_lines, parse_row, read_lines
+from .sources import Source
+from .task import Task, TaskInfo, hash_content, parse_info, parse_messages, parse_metadata, parse_rubrics
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    index: int
+    offset: int
+    info: TaskInfo
+
+
+def _checked_info(row: Row) -> TaskInfo:
+    return parse_info(row, hash_content(parse_messages(row), parse_rubrics(row)))
+
+
+class Dataset:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        lines = read_lines(source.path, source.line_label)
+        self.entries = [Entry(index, line.offset, line.read(_checked_info)) for index, line in enumerate(lines)]
+        if not self.entries:
+            raise CLBenchError(f"{source.origin} has no rows. Give a file with one task a line.")
+        self._version = self._file_version()
+
+    def tasks(self, entries: Iterable[Entry]) -> Iterator[Task]:
+        with open_lines(self.source.path) as file:
+            for entry in entries:
+                file.seek(entry.offset)
+                content = file.readline()
+                if self._file_version() != self._version:
+                    raise CLBenchError(f"{self.source.origin} changed while it was being read. Run again.")
+                row = parse_row(content)
+                yield Task(entry.index, entry.info, parse_messages(row), parse_rubrics(row), parse_metadata(row))
+
+    def _file_version(self) -> tuple[int, int]:
+        status = self.source.path.stat()
+        return status.st_size, status.st_mtime_ns

@@ -1,0 +1,2 @@
+class CLBenchError(Exception):
+    """Something that the user can mend. The message names the cause and the fix."""

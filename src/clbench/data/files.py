@@ -1,0 +1,107 @@
+"""Reads users' files: JSONL line by line, and small text files whole."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, TypeVar
+
+from .errors import CLBenchError
+
+MAX_LINE_BYTES = 64 * 1024 * 1024
+MAX_NESTING = 64
+
+_NOT_UTF8 = "this is not UTF-8 text (UTF-16, perhaps). Save the file as UTF-8."
+_TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} levels deep. Flatten it."
+
+Row = dict[str, Any]
+T = TypeVar("T")
+
+
+class BadRow(ValueError):
+    """What is wrong with a row, before we know where it stands."""
+
+
+class Line(NamedTuple):
+    where: str
+    offset: int
+    content: bytes
+
+    def error(self, problem: object) -> CLBenchError:
+        return CLBenchError(f"{self.where}: {problem}")
+
+    def read(self, interpret: Callable[[Row], T]) -> T:
+        try:
+            return interpret(parse_row(self.content))
+        except BadRow as problem:
+            raise self.error(problem) from None
+
+    def is_half_written(self) -> bool:
+        """True of a last line whose writer was killed, or is still at work."""
+        if self.content.endswith(b"\n") or not self.content.startswith(b'{"'[: len(self.content)]):
+            return False
+        try:
+            parse_row(self.content)
+        except BadRow:
+            return True
+        return False
+
+
+def read_lines(path: Path, label: str | None = None) -> Iterator[Line]:
+    """The lines that aren't blank. Only LF ends one: the data has raw U+2028 and form feeds."""
+    prefix = label or f"{path}, line"
+    with open_lines(path) as file:
+        offset = number = 0
+        while content := file.readline(MAX_LINE_BYTES + 1):
+            number += 1
+            line = Line(f"{prefix} {number}", offset, content)
+            if len(content) > MAX_LINE_BYTES:
+                raise line.error(f"the line is over {MAX_LINE_BYTES >> 20} MiB. Put each row on its own line.")
+            if content.removeprefix(b"\xef\xbb\xbf").lstrip():
+                yield line
+            offset += len(content)
+
+
+def open_lines(path: Path) -> BinaryIO:
+    # With the default buffer, a long line is put together from dozens of reads.
+    return path.open("rb", buffering=256 * 1024)
+
+
+def parse_row(content: bytes) -> Row:
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadRow(_NOT_UTF8) from None
+    if text.lstrip().startswith("["):
+        raise BadRow("this is a JSON array. Write one object a line (JSONL), as `jq -c '.[]'` does.")
+    try:
+        row = json.loads(text)
+    except RecursionError:
+        raise BadRow(_TOO_DEEP) from None
+    except ValueError as error:
+        problem = f"{error.msg}, character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
+        raise BadRow(f"broken JSON ({problem}). Each line must be one whole JSON object, in UTF-8.") from None
+    if not isinstance(row, dict):
+        raise BadRow("this is not a JSON object. Each line must be one.")
+    level: list[Any] = [row]
+    for _ in range(MAX_NESTING):
+        values = (value for held in level for value in (held.values() if type(held) is dict else held))
+        level = [value for value in values if type(value) in (dict, list)]
+        if not level:
+            return row
+    raise BadRow(_TOO_DEEP)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise CLBenchError(f"{path}: {_NOT_UTF8}") from None
+
+
+def read_judge_prompt(path: Path | None) -> str | None:
+    if path is None:
+        return None
+    prompt = read_text(path)
+    if missing := [name for name in ("{rubrics}", "{answer}") if name not in prompt]:
+        raise CLBenchError(f"{path}: the prompt has no {' and no '.join(missing)}. A judge prompt needs both.")
+    return prompt

@@ -1,0 +1,115 @@
+"""Which of a dataset's tasks to use."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .dataset import Entry
+from .errors import CLBenchError
+from .files import read_text
+
+PARITY_SIZE = 50
+SPLITS = ("full", "parity")
+
+_INDEX = re.compile(r"(?:clbench(?:-\w+)?-task-)?(-?[0-9]{1,18})")
+
+
+@dataclass(frozen=True)
+class Selection:
+    split: str = "full"
+    categories: Sequence[str] = ()
+    indices: Sequence[int] | None = None
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.split not in SPLITS:
+            raise CLBenchError(f"There is no split {self.split!r}. Use one of: {', '.join(SPLITS)}.")
+        if self.limit is not None and self.limit < 1:
+            raise CLBenchError(f"--limit is {self.limit}. Use 1 or more, or leave it out.")
+
+    def apply(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Narrows by split, category, index and limit, in that order. The result is in dataset order."""
+        chosen = parity_subset(entries) if self.split == "parity" else list(entries)
+        if self.categories:
+            chosen = _in_categories(chosen, self.categories)
+        if self.indices is not None:
+            chosen = _at_indices(chosen, self.indices, len(entries))
+        return chosen[: self.limit]
+
+
+def parse_indices(values: Iterable[str | int], where: str = "--task-ids") -> list[int]:
+    indices = []
+    for word in " ".join(map(str, values)).replace(",", " ").split():
+        found = _INDEX.fullmatch(word)
+        if not found:
+            raise CLBenchError(
+                f"{where}: {word[:60]!r} is not a task index. "
+                "Give whole numbers from 0, with spaces, commas or line breaks between."
+            )
+        indices.append(int(found[1]))
+    return indices
+
+
+def read_indices(path: Path) -> list[int]:
+    indices = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        indices += parse_indices([line.partition("#")[0]], f"{path}, line {number}")
+    if not indices:
+        raise CLBenchError(f"{path} holds no task index. List at least one.")
+    return indices
+
+
+def _in_categories(entries: list[Entry], names: Sequence[str]) -> list[Entry]:
+    known = {name for entry in entries for name in (entry.info.category, entry.info.sub_category)}
+    wanted = set()
+    for name in names:
+        matches = {candidate for candidate in known if candidate.casefold() == name.strip().casefold()}
+        if not matches:
+            raise CLBenchError(f"There is no category {name!r}. Use one of: {'; '.join(sorted(known))}.")
+        wanted |= matches
+    return [entry for entry in entries if {entry.info.category, entry.info.sub_category} & wanted]
+
+
+def _at_indices(entries: list[Entry], indices: Sequence[int], total: int) -> list[Entry]:
+    wanted = set(indices)
+    if not wanted:
+        raise CLBenchError(f"--task-ids is empty. Give indices from 0 to {total - 1}.")
+    if unknown := [index for index in wanted if not 0 <= index < total]:
+        raise CLBenchError(f"There is no task {_some(unknown)}. Valid indices are 0 to {total - 1}.")
+    if outside := wanted - {entry.index for entry in entries}:
+        raise CLBenchError(
+            f"Task {_some(outside)} is outside the chosen split or category, "
+            f"which has {_some(entry.index for entry in entries)}."
+        )
+    return [entry for entry in entries if entry.index in wanted]
+
+
+def _some(indices: Iterable[int]) -> str:
+    ordered = sorted(indices)
+    return ", ".join(map(str, ordered[:PARITY_SIZE])) + (" and more" if len(ordered) > PARITY_SIZE else "")
+
+
+def parity_subset(entries: Sequence[Entry]) -> list[Entry]:
+    """Published figures rest on this choice, so it must never change."""
+    groups: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        groups[entry.info.sub_category].append(entry)
+    if len(groups) > PARITY_SIZE:
+        raise CLBenchError(
+            f"{PARITY_SIZE} tasks can't cover {len(groups)} sub-categories. Select with --task-ids instead."
+        )
+    size = min(PARITY_SIZE, len(entries))
+    seats = dict.fromkeys(sorted(groups), 1)
+    # Each further seat goes to the sub-category that is furthest below its share.
+    for _ in range(size - len(seats)):
+        seats[max(seats, key=lambda name: len(groups[name]) * size - seats[name] * len(entries))] += 1
+    chosen = [entry for name, count in seats.items() for entry in sorted(groups[name], key=_rank)[:count]]
+    return sorted(chosen, key=lambda entry: entry.index)
+
+
+def _rank(entry: Entry) -> tuple[bytes, str]:
+    # Ids repeat in early revisions. The content breaks the tie, since row order must not.
+    return hashlib.sha256(entry.info.task_id.encode()).digest(), entry.info.content_hash

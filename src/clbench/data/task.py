@@ -1,0 +1,117 @@
+"""The task model, shared by every way of running the benchmark."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .files import BadRow, Row
+
+ROLES = ("system", "user", "assistant")
+UNCATEGORIZED = "Uncategorized"
+
+Message = dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class TaskInfo:
+    """What is known of a task without its text. `context_id` is blank where the data has none."""
+
+    task_id: str
+    context_id: str = ""
+    category: str = UNCATEGORIZED
+    sub_category: str = UNCATEGORIZED
+    content_hash: str = ""
+
+
+@dataclass(frozen=True)
+class Task:
+    index: int
+    info: TaskInfo
+    messages: list[Message]
+    rubrics: list[str]
+    metadata: Row
+
+    def as_row(self) -> Row:
+        return {"messages": self.messages, "rubrics": self.rubrics, "metadata": self.metadata}
+
+
+def parse_messages(row: Row) -> list[Message]:
+    messages = _list_of(row, "messages")
+    for number, message in enumerate(messages, 1):
+        if not isinstance(message, dict) or not isinstance(message.get("content"), str):
+            raise BadRow(f'message {number} has no text. Write it as {{"role": ..., "content": "..."}}.')
+        if message.get("role") not in ROLES:
+            role = repr(message.get("role"))[:60]
+            raise BadRow(f"message {number} has the unknown role {role}. Use one of: {', '.join(ROLES)}.")
+    return [{"role": message["role"], "content": message["content"]} for message in messages]
+
+
+def parse_rubrics(row: Row) -> list[str]:
+    texts = []
+    for number, rubric in enumerate(_list_of(row, "rubrics"), 1):
+        text = rubric.get("rubric_criteria") if isinstance(rubric, dict) else rubric
+        if not isinstance(text, str):
+            raise BadRow(f'rubric {number} has no text. Write a string or {{"rubric_criteria": "..."}}.')
+        if text.strip():
+            texts.append(text)
+    if not texts:
+        raise BadRow('"rubrics" are all blank. Every task needs at least one.')
+    return texts
+
+
+def _list_of(row: Row, key: str) -> list[Any]:
+    value = row.get(key)
+    if not isinstance(value, list) or not value:
+        problem = "missing" if value is None else "empty" if value == [] else "not a list"
+        raise BadRow(f'"{key}" is {problem}. Every task needs at least one.')
+    return value
+
+
+def parse_metadata(row: Row) -> Row:
+    metadata = row.get("metadata") or {}
+    if not isinstance(metadata, dict):
+        raise BadRow('"metadata" is not an object. Write it as {"task_id": ..., "context_category": ...}.')
+    return metadata
+
+
+def parse_info(row: Row, content_hash: str) -> TaskInfo:
+    metadata = parse_metadata(row)
+
+    def first(*values: object) -> str:
+        text = next((str(value) for value in values if value not in (None, "")), "")
+        _encoded(text)
+        return text
+
+    return TaskInfo(
+        task_id=first(metadata.get("task_id"), row.get("idx"), content_hash[:16]),
+        context_id=first(metadata.get("context_id")),
+        category=first(metadata.get("context_category"), UNCATEGORIZED),
+        sub_category=first(metadata.get("sub_category"), metadata.get("context_subcategory"), UNCATEGORIZED),
+        content_hash=content_hash,
+    )
+
+
+def info_of_result(row: Row) -> TaskInfo:
+    """For answer and graded rows, which may have been stripped of their text."""
+    has_text = row.get("messages") and row.get("rubrics")
+    return parse_info(row, hash_content(parse_messages(row), parse_rubrics(row)) if has_text else "")
+
+
+def hash_content(messages: Sequence[Message], rubrics: Sequence[str]) -> str:
+    """Stored in task folders and verdicts, so it must never change."""
+    digest = hashlib.sha256()
+    parts = [(message["role"], message["content"]) for message in messages]
+    for kind, text in parts + [("rubric", rubric) for rubric in rubrics]:
+        content = _encoded(text)
+        digest.update(f"{kind} {len(content)}\n".encode())
+        digest.update(content)
+    return digest.hexdigest()
+
+
+def _encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        half = ascii(text[error.start])
+        raise BadRow(f"the text holds half a character ({half}), which UTF-8 can't carry. Remove it.") from None

@@ -1,0 +1,4 @@
+services:
+  main:
+    volumes:
+      - ./messages:/app/messages:ro

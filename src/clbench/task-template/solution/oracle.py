@@ -1,0 +1,9 @@
+import os
+import sys
+from pathlib import Path
+
+from runtime.oracle import solve
+
+worked, summary = solve(Path(sys.argv[1] if sys.argv[1:] else "/"), os.environ)
+print(summary)
+sys.exit(0 if worked else 1)

@@ -1,0 +1,9 @@
+import os
+import sys
+from pathlib import Path
+
+from runtime.verifier import verify
+
+scored, summary = verify(Path(__file__).parent, Path(sys.argv[1] if sys.argv[1:] else "/"), os.environ)
+print(summary)
+sys.exit(0 if scored else 1)

@@ -1,0 +1,57 @@
+import contextlib
+import os
+import pty
+from importlib.metadata import version
+
+import pytest
+
+from tests.support.cli import CLBENCH, clbench, run, start
+from tests.support.model_server import completion
+
+COMMANDS = ["doctor", "image", "rows", "infer", "grade", "report", "export", "parity", "serve"]
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+def test_help_has_an_example(command):
+    assert "Example: " in clbench(*command, "--help").stdout
+
+
+def test_help_imports_nothing_heavy():
+    result = run(CLBENCH, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"datasets", "openai", "openreward", "huggingface_hub"}
+
+
+def test_version_is_the_packages():
+    assert clbench("--version").stdout == f"clbench {version('harbor-clbench-adapter')}\n"
+
+
+@pytest.mark.parametrize("early", [["--dataset", "sample"], ["--limit", 0], ["--overwrite"]])
+def test_generator_options_before_a_subcommand_are_not_silently_dropped(early):
+    assert "Put them after it" in clbench(*early, "rows", "--output", "out.jsonl", code=1).stderr
+
+
+def test_printed_harbor_command_quotes_its_path():
+    assert "harbor run -p 'my $(tasks)' " in clbench("--dataset", "sample", "--output-dir", "my $(tasks)").stdout
+
+
+@pytest.mark.parametrize("command", [[], ["infer"]], ids=["generate", "infer"])
+def test_progress_shows_only_on_a_terminal(command, model):
+    model.reply_with(completion("An answer."))
+    screen, terminal = pty.openpty()
+    process = start(*command, "--dataset", "sample", stderr=terminal)
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    process.communicate()
+    assert b"10/10" in shown
+    assert run(CLBENCH, *command, "--dataset", "sample").stderr == ""
+
+
+def test_image_without_an_engine_says_what_to_install(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "Docker or Podman" in clbench("image", "--tag", "tasks:1", code=1).stderr
+    assert "not an image name" in clbench("image", "--tag", "--help me", code=1).stderr
