@@ -1,0 +1,1 @@
+"""Answers and verdicts without containers."""

@@ -1,0 +1,1 @@
+"""Reads finished work, and turns it into figures."""
