@@ -1,0 +1,35 @@
+"""Runs the environment's server."""
+
+import os
+from collections.abc import Sequence
+
+from openreward.environments import Server
+
+from ..data.dataset import Dataset, Entry
+from ..runtime.settings import CURRENT_MODEL, JudgeSettings, Setting, read_judge_settings
+from .environment import Catalog, environment_class
+
+
+def take_settings(judge_model: str | None) -> JudgeSettings:
+    """Reads the judge's settings, and removes the server's own credentials from the process.
+
+    The `openai` client would otherwise add them to a session's calls: a header can even replace its key.
+    """
+    for name in list(os.environ):
+        if name == "JUDGE_API_KEY" or (name.startswith("OPENAI_") and name != "OPENAI_BASE_URL"):
+            del os.environ[name]
+    overrides = {"MODEL": Setting("--judge-model", judge_model), "MODE": Setting("the mode", "per-rubric")}
+    return read_judge_settings(os.environ, overrides, default_model=CURRENT_MODEL)
+
+
+def run_server(
+    dataset: Dataset,
+    entries: Sequence[Entry],
+    settings: JudgeSettings,
+    *,
+    calls: int,
+    by_reply: bool,
+    host: str,
+    port: int,
+) -> None:
+    Server([environment_class(Catalog(dataset, entries, settings, calls), by_reply)]).run(host=host, port=port)
