@@ -141,6 +141,15 @@ def test_input_and_output_as_people_save_them(model, save):
     assert only_system(OUT).items() >= {"solved": 1, "scored": 2}.items()
 
 
+def test_output_with_only_cr_between_rows_is_not_cut_back_as_half_written():
+    answers(["RIGHT", "RIGHT"])
+    grade()
+    damaged = OUT.read_bytes().replace(b"\n", b"\r")
+    OUT.write_bytes(damaged)
+    assert "line 1: broken JSON" in grade(code=1).stderr
+    assert OUT.read_bytes() == damaged
+
+
 def test_bad_input_is_found_before_any_call(model):
     write_jsonl("answers.jsonl", [*answers(["RIGHT"]), make_row(1)])
     assert 'line 2: "model_output" is missing' in grade(code=1).stderr

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.cli import clbench
 from tests.support.harbor import trials
+from tests.support.model_server import verdict
 from tests.support.results import only_system, warnings_of
 from tests.support.rows import read_jsonl
 
@@ -79,6 +80,13 @@ def test_file_that_is_not_an_export_of_this_job_needs_overwrite():
     assert "--overwrite" in export("jobs/faulty", code=1).stderr
     export("jobs/faulty", "--overwrite")
     assert only_system("out/run.jsonl")["system"] == "faulty"
+
+
+def test_export_that_was_graded_again_is_not_replaced(model):
+    model.reply_with(verdict(1))
+    clbench("export", "jobs/zeroed", "--output", "first.jsonl")
+    clbench("grade", "--input", "first.jsonl", "--output", "out/run.jsonl")
+    assert "--overwrite" in export("jobs/zeroed", code=1).stderr
 
 
 def test_several_systems_get_a_file_each():

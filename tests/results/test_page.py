@@ -8,17 +8,16 @@ from tests.support.cli import clbench
 from tests.support.results import graded_file
 from tests.support.rows import make_row, write_jsonl
 from tests.support.synthetic import synthetic_rows
-from tests.support.tools import require_program
+from tests.support.tools import OFFLINE_CHROMIUM, require_program
 
 MARKUP = '</script><!--<script>document.title="run"</script><img src=x onerror="document.title=1">&amp;\u2028{{ 1 }}'
-QUIET = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
 
 
 @pytest.fixture(scope="module")
 def browser():
     chromium = require_program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE_CHROMIUM)
 
 
 @pytest.fixture
@@ -53,7 +52,7 @@ def test_markup_in_any_field_stays_text(open_report):
     task = open_task(page, "failed")
     assert task.locator(".answer").text_content() == task.locator(".rationale").text_content() == MARKUP
     assert task.locator("li").text_content() == f"no{MARKUP}"
-    assert page.locator(".depth-1 th").text_content() == MARKUP
+    assert page.locator(".depth-1 th").text_content().split() == MARKUP.split()
     assert page.title() == "CL-bench report" and page.locator("img").count() == 0
 
 

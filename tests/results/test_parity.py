@@ -59,19 +59,31 @@ def test_runs_that_cannot_be_compared_are_refused():
     assert not Path("parity_experiment.json").exists()
 
 
+def another_run(name, *change):
+    """The stored graded file, as if from answers of its own."""
+    rows = read_jsonl("outputs/answers_graded.jsonl")
+    for row in rows:
+        del row["clbench"]["trial_ids"]
+    path = write_jsonl(name, rows)
+    if change:
+        path.write_text(path.read_text().replace(*change))
+    return path
+
+
 @pytest.mark.usefixtures("stored")
 def test_real_job_with_left_out_trials_is_refused():
-    graded = read_jsonl("outputs/answers_graded.jsonl")
-    original = [write_jsonl(name, graded) for name in ("a.jsonl", "b.jsonl")]
-    assert "jobs/oracle (attempt 1) has no verdict on 2 of 4" in parity(original, ["jobs/oracle"], code=1).stderr
+    result = parity(map(another_run, "ab"), ["jobs/oracle"], code=1)
+    assert "jobs/oracle (attempt 1) has no verdict on 2 of 4" in result.stderr
 
 
 @pytest.mark.usefixtures("stored")
 @pytest.mark.parametrize(
-    ("part", "message"), [("scripted-judge", "same judge"), ("scripted-model", "different models")]
+    ("change", "message"),
+    [
+        (("scripted-judge", "other"), "same judge"),
+        (("scripted-model", "other"), "different models"),
+        (('"effort": null', '"effort": "high"'), "or efforts"),
+    ],
 )
-def test_another_judge_or_model_is_refused(part, message):
-    text = Path("outputs/answers_graded.jsonl").read_text()
-    for name in "abcd":
-        Path(name).write_text(text.replace(part, "other") if name in "ab" else text)
-    assert message in parity("ab", "cd", code=1).stderr
+def test_another_judge_model_or_effort_is_refused(change, message):
+    assert message in parity([another_run(name, *change) for name in "ab"], map(another_run, "cd"), code=1).stderr

@@ -54,6 +54,14 @@ def test_mixed_sources_are_flagged():
     assert "different files or revisions" in warnings_of(old, new)
 
 
+@pytest.mark.usefixtures("stored")
+def test_our_answers_graded_again_by_another_tool_lose_our_judge_and_are_no_second_run():
+    ours = "outputs/answers_graded.jsonl"
+    theirs = write_jsonl("theirs.jsonl", [{**row, "grading_rationale": "Theirs."} for row in read_jsonl(ours)])
+    assert only_system(theirs).items() >= {"system": "scripted-model", "judges": ["not recorded"]}.items()
+    assert "not two runs" in warnings_of(ours, theirs)
+
+
 def test_comparison_is_paired_on_the_common_tasks():
     here, there = graded_file("a.jsonl", [1, 1, 1, 0, 0, 1, 1]), graded_file("b.jsonl", [0, 0, 1, 1, 0, 1])
     write_jsonl(there, read_jsonl(there)[::-1])
@@ -101,6 +109,7 @@ def test_file_that_is_still_being_written_is_reported_so_far():
         ({**make_row(), "score": 0.5}, "must be 0 or 1"),
         ({"score": 1}, 'no "task_id"'),
         ({"idx": 1, "score": 1, "clbench": {"format_version": 2}}, "Upgrade clbench"),
+        ({"idx": 1, "score": 1, "clbench": {"format_version": 1, "tasks_expected": "n/a"}}, "damaged, at 'n/a'"),
     ],
 )
 def test_bad_row_is_named(row, message):

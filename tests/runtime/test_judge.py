@@ -131,7 +131,7 @@ def test_per_rubric_calls_share_a_prefix_that_holds_the_answer(model):
     result = judge("The long answer.", JUDGE_MODE="per-rubric")
     assert (result.score, result.reasonings) == (1, ["Saw tide.", "Saw score."])
     assert result.usage == {"input_tokens": 200, "output_tokens": 40}
-    prefix = os.path.commonprefix([request.prompt for request in model.requests])
+    prefix = os.path.commonprefix([request.prompt for request in model.requests])  # noqa: RUF071 (text, not paths)
     assert "The long answer." in prefix and not any(rubric in prefix for rubric in RUBRICS)
 
 

@@ -44,6 +44,11 @@ def test_rate_limited_or_failing_judge_is_retried_and_the_answer_keeps_its_score
     assert (result.score, result.attempts) == (1, 4)
 
 
+def test_busy_server_that_is_short_of_context_is_not_the_answers_fault(model):
+    model.reply_with(error(500, "Context size has been exceeded."), verdict(1))
+    assert judge().score == 1
+
+
 def test_waits_grow_and_honour_retry_after(model, monkeypatch):
     waits = []
 

@@ -40,8 +40,9 @@ class Line(NamedTuple):
         if self.content.endswith(b"\n") or not self.content.startswith(b'{"'[: len(self.content)]):
             return False
         try:
-            parse_row(self.content)
-        except BadRow:
+            # A whole object at the start, even with more behind it, is damage of another kind.
+            json.JSONDecoder().raw_decode(self.content.decode(errors="replace"))
+        except (ValueError, RecursionError):
             return True
         return False
 

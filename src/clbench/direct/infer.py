@@ -1,6 +1,7 @@
 """Answers tasks with the oracle's code, into the official answer format."""
 
 import re
+import uuid
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import compress
@@ -51,8 +52,15 @@ async def infer(
             return Unfinished(name, record.failure, record.detail or "")
         if record.detail or record.finish_reason == "length":
             workers.warn(f"{name}: {record.detail or 'The reply was cut off.'} It is kept, as the model's result.")
-        stamp = {**dataset.source.stamp(task.metadata), "tasks_expected": len(entries), "answer": asdict(record)}
-        journal.append(stamped(answer_row(task, text), **stamp))
+        row = stamped(
+            answer_row(task, text),
+            **dataset.source.stamp(task.metadata),
+            tasks_expected=len(entries),
+            answer=asdict(record),
+            # So that two gradings of one answer are not taken for two runs.
+            trial_ids=[str(uuid.uuid4())],
+        )
+        journal.append(row)
         return None
 
     with Journal(output) as journal:

@@ -65,7 +65,8 @@ def _paths(output: Path, runs: Sequence[Run]) -> list[Path]:
 def _is_earlier_export(path: Path, raw_trials: dict[str, JobTrial]) -> bool:
     """Such a file can be made again from the job, so replacing it loses nothing."""
     try:
-        return all(line.read(read_stamp).get("trial_ids", [""])[0] in raw_trials for line in read_lines(path))
+        stamps = (line.read(read_stamp) for line in read_lines(path))
+        return all(stamp.get("verdict", {}).get("exported") and stamp["trial_ids"][0] in raw_trials for stamp in stamps)
     except (OSError, CLBenchError):
         return False
 
@@ -73,7 +74,7 @@ def _is_earlier_export(path: Path, raw_trials: dict[str, JobTrial]) -> bool:
 def _row(run: Run, trial: Trial, raw: JobTrial, tasks: Path | None) -> Row:
     task = read_task(raw.task_folder(tasks), raw.task_spec(tasks), trial.info.content_hash)
     return stamped(
-        graded_row(answer_row(task, trial.read_answer()), raw.verdict, int(trial.outcome == "solved")),
+        graded_row(answer_row(task, trial.read_answer()), raw.verdict, int(trial.outcome == "solved"), exported=True),
         dataset=trial.dataset,
         source_sha256=trial.source_sha256,
         tasks_expected=len(run.trials),

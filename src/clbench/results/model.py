@@ -32,7 +32,7 @@ class Trial:
     name: str
     outcome: Outcome
     reason: str
-    # Its own id, then those of the trials that it was regraded or exported from.
+    # Its own id, then those of the trials or answers that it was regraded or exported from.
     lineage: tuple[str, ...]
     graded_at: str = ""
     retry: str = ""

@@ -13,7 +13,7 @@ from ..data.sources import CLBENCH, LIFE, SAMPLE_NAME
 from ..runtime.text import json_bytes
 from .job_runs import ZEROED
 from .loading import UNRECORDED, drop_copies, judges_of, load_path
-from .model import Run, TaskKey, Trial, keyed
+from .model import Run, System, TaskKey, Trial, keyed
 from .statistics import mean_and_sem
 from .summary import only_system, scored_by_task, solved_share, summarize_run
 
@@ -42,9 +42,7 @@ def measure_parity(originals: Sequence[Path], jobs: Sequence[Path], notes: str |
     _check_same_tasks(runs, tables)
     judge = _check_same_judge(runs)
     system = only_system(harbor, "--harbor")
-    models = {run.system.model.rpartition("/")[2] for run in runs} - {""}
-    if len(models) > 1:
-        raise CLBenchError(f"The runs are of different models ({', '.join(sorted(models))}). Parity needs one.")
+    _check_same_model([run.system for run in runs if run.system.model])
 
     rates = [[100 * summarize_run(run)["solve_rate"] for run in side] for side in (original, harbor)]
     overlap = max(map(min, rates)) <= min(map(max, rates))
@@ -57,7 +55,7 @@ def measure_parity(originals: Sequence[Path], jobs: Sequence[Path], notes: str |
     dataset = harbor[0].trials[0].dataset
     entry = {
         "adapter_name": "clbench",
-        "agent": f"{system.agent}@{harbor[0].agent_version}",
+        "agent": f"{system.agent}@{harbor[0].agent_version}".strip("@") or None,
         "model": system.model,
         "date": date.today().isoformat(),
         "adapted_benchmark_size": {CLBENCH.name: CLBENCH.tasks, LIFE.name: LIFE.tasks}.get(dataset, len(tables[0])),
@@ -92,6 +90,15 @@ def _check_same_tasks(runs: Sequence[Run], tables: Sequence[dict[TaskKey, Trial]
                 f"{len(lacking):,} of {len(every):,}, such as {lacking[0]}. "
                 "Use one source and selection throughout; `clbench report` shows how to retry trials."
             )
+
+
+def _check_same_model(systems: Sequence[System]) -> None:
+    models = {system.model.rpartition("/")[2] for system in systems}
+    # Only `infer` and the oracle record an effort in one form.
+    efforts = {system.variant for system in systems if system.agent in ("", "oracle")}
+    if len(models) > 1 or len(efforts) > 1:
+        found = "; ".join(sorted(set(map(str, systems))))
+        raise CLBenchError(f"The runs are of different models or efforts ({found}). Parity needs one of each.")
 
 
 def _check_same_judge(runs: Sequence[Run]) -> str:

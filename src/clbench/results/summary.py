@@ -40,7 +40,7 @@ def _rate(trials: Sequence[Trial]) -> Row:
 def _grouped(trials: Sequence[Trial], name_of: Callable[[Trial], str]) -> list[tuple[str, list[Trial]]]:
     groups = defaultdict(list)
     for trial in trials:
-        groups[name_of(trial)].append(trial)
+        groups[" ".join(name_of(trial).split())].append(trial)
     return sorted(groups.items())
 
 

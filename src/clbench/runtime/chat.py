@@ -125,7 +125,8 @@ class Chat:
         patience = self._retry.timeout_sec / 2
         try:
             async with asyncio.timeout(patience):
-                response = await self._client.chat.completions.with_raw_response.create(**request)
+                # The raw body: create() passes a malformed 200 on in several shapes, and is slow to import.
+                body = await self._client.post("/chat/completions", body=request, cast_to=str)
         except TimeoutError:
             raise CallFailure(Cause.UNAVAILABLE, f"The call timed out after {patience:g} s.") from None
         except openai.APIStatusError as error:
@@ -136,11 +137,10 @@ class Chat:
             raise CallFailure(
                 Cause.UNAVAILABLE, f"{self.endpoint.address} can't be reached. Check {setting}."
             ) from None
-        return _read_completion(response.http_response.text, ledger)
+        return _read_completion(body, ledger)
 
 
 def _read_completion(body: str, ledger: Ledger) -> Reply:
-    # Read from the raw body: the client hands a malformed 200 on in several shapes without raising.
     try:
         completion = json.loads(body)
         ledger.add_usage(completion.get("usage"))

@@ -56,6 +56,8 @@ def classify(endpoint: Endpoint, status: int, body: str, retry_after: str) -> Ca
     said = f"HTTP {status}: {shorten(without_surrogates(endpoint.redact(body)), 300)}"
     wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0.0
 
+    if status in (400, 422, 500, 501) and re.search("response_format|json_schema", lowered):
+        return CallFailure(Cause.REJECTED, f"The reply's schema was rejected ({said}).")
     if status == 402 or "insufficient_quota" in lowered:
         return CallFailure(Cause.QUOTA_SPENT, f"The quota is spent. Add credit, or change {names['API_KEY']}.")
     if status in (404, 410) or (status in (400, 403, 422) and _UNKNOWN_MODEL.search(lowered)):
@@ -70,13 +72,14 @@ def classify(endpoint: Endpoint, status: int, body: str, retry_after: str) -> Ca
         return CallFailure(
             Cause.BAD_KEY, f"{endpoint.address} refused the key (HTTP {status}). Check {names['API_KEY']}."
         )
-    if status != 429 and _OVERFLOW.search(lowered):
+    # Not on a 5xx: a busy local server can run out of context that its other requests hold.
+    if status in (400, 413, 422) and _OVERFLOW.search(lowered):
         return CallFailure(Cause.CONTEXT_OVERFLOW, f"The request overflows the model's context ({said}).")
     if status == 413 or (status == 429 and "request too large" in lowered):
         return CallFailure(Cause.REQUEST_TOO_LARGE, f"The request is too large for this endpoint ({said}).")
     if status == 429:
         return CallFailure(Cause.RATE_LIMITED, f"Rate limited; lower the concurrency ({said}).", wait)
-    if status in (408, 409) or (status >= 500 and not re.search("response_format|json_schema", lowered)):
+    if status in (408, 409) or status >= 500:
         return CallFailure(Cause.UNAVAILABLE, f"{endpoint.address} failed ({said}).", wait)
     if endpoint.effort and re.search(r"reasoning[_. ]effort", lowered):
         return CallFailure(

@@ -11,6 +11,7 @@ from openreward.environments import Environment, JSONObject, Message, TextBlock,
 from pydantic import BaseModel, Field
 
 from ..data.dataset import Dataset, Entry
+from ..data.errors import CLBenchError
 from ..runtime.answer import answer_from_value
 from ..runtime.judge import Judge
 from ..runtime.settings import JudgeSettings, is_usable_key
@@ -53,7 +54,10 @@ class _Episode(Environment):
         entry = self.catalog.entries.get(str(task_spec.get("task_id")))
         if entry is None:
             raise HTTPException(400, 'Unknown task. Use one from list_tasks("test").')
-        (self._task,) = self.catalog.dataset.tasks([entry])
+        try:
+            (self._task,) = self.catalog.dataset.tasks([entry])
+        except (CLBenchError, OSError):
+            raise HTTPException(409, "The dataset's file has changed or gone. Restart the server.") from None
         shared = self.catalog.settings
         names = {**shared.endpoint.setting_names, "API_KEY": f"the session secret {KEY_SECRET}"}
         self._settings = replace(shared, endpoint=replace(shared.endpoint, api_key=key, setting_names=names))
