@@ -8,6 +8,11 @@ import pytest
 from clbench.generation.image import succeeds
 
 BASE_IMAGE = os.environ.get("CLBENCH_TEST_BASE_IMAGE")
+OFFLINE_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
 
 
 def require(present, reason):

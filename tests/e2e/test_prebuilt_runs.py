@@ -1,0 +1,51 @@
+"""Real Harbor on one prebuilt image, and what the other commands make of its jobs."""
+
+import json
+from pathlib import Path
+
+from tests.support.cli import clbench, run
+from tests.support.harbor import HARBOR_ENV, harbor, harbor_means, rewards
+from tests.support.pipeline_check import run_pipeline_check
+from tests.support.results import only_system
+from tests.support.rows import AWKWARD, REPO, SAMPLE, make_row, read_jsonl, write_jsonl
+from tests.support.scripted_benchmark import ScriptedBenchmark
+
+TASKS = "datasets/clbench"
+
+
+def test_printed_commands_recover_an_unscored_trial_and_a_failed_oracle(model, image):
+    rows = [make_row(0, AWKWARD, [AWKWARD]), *SAMPLE[:3]]
+    clbench("--dataset", write_jsonl("in.jsonl", rows), "--image", image)
+    model.script = ScriptedBenchmark(rows, wrong=[1], judge_down=[2], model_down=[3])
+    job = harbor("run", "-p", TASKS, "-a", "oracle", name="my job")
+    assert rewards(job) == [1, 0, "RewardFileNotFoundError", 0]
+    before = only_system(job)
+    assert (before["solved"], before["scored"], before["left_out"]) == (1, 2, 2)
+
+    model.script = ScriptedBenchmark(rows)
+    model.requests.clear()
+    # Grading first, to show that its verdict survives Harbor's resume.
+    for retry in sorted(left["retry"] for left in before["left_out_reasons"]):
+        run("bash", "-c", retry, env=HARBOR_ENV, input="y\n")
+    after = only_system(job)
+    assert (after["solved"], after["scored"], after["left_out"], len(model.requests)) == (3, 4, 0, 3)
+    clbench("export", job, "--output", "out.jsonl")
+    exported = [{key: row[key] for key in rows[0]} for row in read_jsonl("out.jsonl")]
+    assert sorted(exported, key=str) == sorted(rows, key=str)
+
+
+def test_crash_or_link_is_a_0_that_survives_a_regrade_and_a_rate_limit_is_left_out(model, image):
+    clbench("--dataset", write_jsonl("in.jsonl", SAMPLE[:3]), "--image", image)
+    job = harbor("run", "-p", TASKS, "-a", "faulty_agent:FaultyAgent", name="faulty")
+    for folder in (job, harbor("job", "regrade", job, "-p", TASKS, name="regraded")):
+        system = only_system(folder)
+        assert (system["no_answer"], system["scored"], system["left_out"]) == (2, 2, 1)
+        assert [system["solve_rate"]] == list(harbor_means(folder).values())
+    assert not model.requests
+
+
+def test_shipped_parity_entry_is_what_the_pipeline_check_gives(image):
+    assert "0 of 10 task(s) disagree" in run_pipeline_check(image, Path("entry.json"))
+    (made,) = json.loads(Path("entry.json").read_bytes())
+    shipped = json.loads((REPO / "parity_experiment.json").read_bytes())
+    assert {**made, "date": None} in [{**entry, "date": None} for entry in shipped]
