@@ -71,7 +71,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _write_tree(root: str, files: Mapping[str, bytes]) -> None:
-    # Descriptors and strings: over 50,000 small files, pathlib and open() take twice as long.
+    # Descriptors and strings: a full run writes 64,000 small files, and open() adds system calls to each.
     os.mkdir(root)
     made = {""}
 
