@@ -13,6 +13,7 @@ export CLBENCH_TEST_BASE_IMAGE=localhost/python-base:bookworm
 
 # Serves Docker's API from Podman until the calling shell exits.
 start_engine() {
+  rm -f "${DOCKER_HOST#unix://}"
   podman system service --time 0 "$DOCKER_HOST" >"$CLBENCH_CI_HOME/podman.log" 2>&1 &
   engine_pid=$!
   trap 'kill "$engine_pid"' EXIT
