@@ -29,6 +29,7 @@ def test_agents_own_failure_counts_and_its_rate_limit_does_not():
     assert (system["no_answer"], system["scored"]) == (2, 2)
     (left,) = system["left_out_reasons"]
     assert left["retry"] == "harbor job resume -p jobs/faulty -f ApiRateLimitError"
+    assert "regraded from" in only_system("jobs/regraded")["left_out_reasons"][0]["retry"]
 
 
 @pytest.mark.parametrize("job", ["jobs/faulty", "jobs/regraded", "jobs/zeroed"])

@@ -100,7 +100,7 @@ def _from_release(release: Release, revision: str | None) -> Source:
 
 def dataset_of(metadata: Row, source_name: str = DEFAULT_NAME) -> str:
     """Life's rows are known by their own key, also when they come from a local file."""
-    return LIFE.name if "context_subcategory" in metadata else source_name
+    return LIFE.name if metadata.get("context_subcategory") else source_name
 
 
 def _sha256(path: Path) -> str:

@@ -60,6 +60,13 @@ class JobTrial:
         error = self.result.get("exception_info")
         return not error or self.error_type in _NO_VERDICT_ERRORS or bool(error["policy"]["has_valid_reward"])
 
+    @property
+    def failed_before_regrade(self) -> bool:
+        """Harbor copies the agent's error into a regraded trial, with the time at which it happened."""
+        error = self.result.get("exception_info")
+        copied = bool(error and error["occurred_at"] < self.result["started_at"])
+        return len(self.ancestry.ids) > 1 and (copied or bool(self.oracle_failure))
+
     def answer(self) -> Answer:
         return read_answer(self.folder / "artifacts/app/result.json")
 

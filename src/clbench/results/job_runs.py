@@ -56,28 +56,35 @@ def _describe_kwargs(kwargs: Row) -> str:
     return ", ".join(parts)
 
 
-def _standing(raw: JobTrial) -> tuple[Outcome, str, str]:
-    """The outcome, its reason, and the command that retries the trial."""
-    job = shlex.quote(str(raw.folder.parent))
-    resume = f"harbor job resume -p {job}" + (f" -f {shlex.quote(raw.error_type)}" if raw.error_type else "")
+def _standing(raw: JobTrial) -> tuple[Outcome, str]:
     reason = raw.verdict.get("reason", "")
     if raw.oracle_failure:
-        # Harbor saw no error in these, so resuming reruns them only once they are gone.
-        remove = f'for f in {job}/*/agent/exit-code.txt; do rm -r "${{f%/agent/*}}"; done; '
-        return ("left_out", f"oracle failed: {raw.oracle_failure}", resume if raw.error_type else remove + resume)
+        return "left_out", f"oracle failed: {raw.oracle_failure}"
     if raw.graded_late:
-        return outcome_of(raw.verdict["outcome"] == "solved", reason), reason, ""
+        return outcome_of(raw.verdict["outcome"] == "solved", reason), reason
     if raw.reward is not None:
-        return outcome_of(raw.reward, reason), ZEROED if raw.awaits_verdict else reason, ""
+        return outcome_of(raw.reward, reason), ZEROED if raw.awaits_verdict else reason
     if raw.awaits_verdict:
-        return "left_out", f"unscored: {reason}", f"clbench grade --input {job}"
-    if not raw.error_type:
-        return ("left_out", "not verified", f"harbor job regrade {job} -p {shlex.quote(str(raw.task_folder().parent))}")
-    return "left_out", f"left out by Harbor: {raw.error_type}", resume
+        return "left_out", f"unscored: {reason}"
+    return "left_out", f"left out by Harbor: {raw.error_type}" if raw.error_type else "not verified"
+
+
+def _retry_command(raw: JobTrial) -> str:
+    job = shlex.quote(str(raw.folder.parent))
+    if raw.awaits_verdict:
+        return f"clbench grade --input {job}"
+    if raw.failed_before_regrade:
+        return "in the job that this one was regraded from; resuming a regrade never runs the agent"
+    if raw.error_type:
+        return f"harbor job resume -p {job} -f {shlex.quote(raw.error_type)}"
+    if raw.oracle_failure:
+        # Harbor saw no error in these, so resuming reruns them only once they are gone.
+        return f'for f in {job}/*/agent/exit-code.txt; do rm -r "${{f%/agent/*}}"; done; harbor job resume -p {job}'
+    return f"harbor job regrade {job} -p {shlex.quote(str(raw.task_folder().parent))}"
 
 
 def _trial(raw: JobTrial, task: Row) -> Trial:
-    outcome, reason, retry = _standing(raw)
+    outcome, reason = _standing(raw)
     name, verdict = raw.result["task_name"].rpartition("/")[2], raw.verdict
     used = raw.result.get("agent_result") or {}
     usage = {kind: used[f"n_{kind}"] for kind in ("input_tokens", "output_tokens") if used.get(f"n_{kind}")}
@@ -88,7 +95,7 @@ def _trial(raw: JobTrial, task: Row) -> Trial:
         reason=reason,
         lineage=raw.ancestry.ids,
         graded_at=raw.result.get("finished_at") or "",
-        retry=retry,
+        retry=_retry_command(raw) if outcome == "left_out" or reason == ZEROED else "",
         dataset=task.get("dataset", ""),
         source_sha256=task.get("source_sha256", ""),
         judge=comparable_judge(verdict.get("judge")),
