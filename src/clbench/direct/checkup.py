@@ -72,7 +72,7 @@ def _check_oracle(env: Mapping[str, str]) -> Finding:
 def _check_harbor() -> Finding:
     if path := shutil.which("harbor"):
         return Finding("ok", "harbor", f"Found at {path}.")
-    return Finding("warn", "harbor", "Not on PATH. Install it with: uv tool install harbor")
+    return Finding("warn", "harbor", "Not on PATH. Install it with: uv tool install harbor --python 3.12")
 
 
 def _check_engine() -> Finding:
