@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .data.dataset import Dataset, Entry
+from .data.dataset import Dataset, Entry, open_dataset
 from .data.errors import CLBenchError
 from .data.files import read_judge_prompt
 from .data.selection import Selection, parse_indices
-from .data.sources import resolve_source
 from .generation.folder import TaskFolder
 from .generation.layout import task_name
 from .generation.manifest import MANIFEST, REGISTRY, build_manifest, build_registry, mismatch, not_ours, read_manifest
@@ -62,11 +61,9 @@ class CLBenchAdapter:
         self._warn = warn
 
     def run(self) -> Generated:
-        source = resolve_source(self._dataset, self._revision)
-        if source.warning:
-            self._warn(source.warning)
         # Every row is checked before the folder is touched.
-        dataset = Dataset(source)
+        dataset = open_dataset(self._dataset, self._revision, self._warn)
+        source = dataset.source
         selected = {task_name(source.name, entry.index): entry for entry in self._selection.apply(dataset.entries)}
         suffix = "-parity" if self._selection.split == "parity" else ""
         folder = TaskFolder(Path(self._output_dir or f"datasets/{source.name}{suffix}"))

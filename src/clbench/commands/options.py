@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ..data.dataset import Dataset, Entry
+from ..data.dataset import Dataset, Entry, open_dataset
 from ..data.selection import Selection, parse_indices, read_indices
-from ..data.sources import resolve_source
 from ..runtime.settings import Setting
 from .output import warn
 
@@ -58,10 +57,7 @@ def select_tasks(
     limit: int | None,
 ) -> tuple[Dataset, list[Entry]]:
     selection = Selection(split, categories or (), requested_indices(task_ids, task_ids_file), limit)
-    source = resolve_source(name, revision)
-    if source.warning:
-        warn(source.warning)
-    dataset = Dataset(source)
+    dataset = open_dataset(name, revision, warn)
     return dataset, selection.apply(dataset.entries)
 
 

@@ -1,11 +1,12 @@
 """A dataset, checked whole and then read task by task, so that its text is never all in memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from .errors import CLBenchError
 from .files import Row, open_lines, parse_row, read_lines
-from .sources import Source
+from .sources import Source, resolve_source
 from .task import Task, TaskInfo, hash_content, parse_info, parse_messages, parse_metadata, parse_rubrics
 
 
@@ -42,3 +43,10 @@ class Dataset:
     def _file_version(self) -> tuple[int, int]:
         status = self.source.path.stat()
         return status.st_size, status.st_mtime_ns
+
+
+def open_dataset(name: str | Path | None, revision: str | None, warn: Callable[[str], None]) -> Dataset:
+    source = resolve_source(name, revision)
+    if source.warning:
+        warn(source.warning)
+    return Dataset(source)

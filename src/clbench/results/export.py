@@ -14,7 +14,7 @@ from ..generation.reading import read_task
 from ..runtime.text import json_bytes
 from . import leaderboard
 from .harbor_job import JobTrial, read_job
-from .job_runs import ZEROED, job_results
+from .job_runs import job_results
 from .model import Run, Trial
 
 
@@ -32,10 +32,7 @@ def export_job(job_path: Path, output: Path, tasks: Path | None, overwrite: bool
     results = job_results(job, tasks)
     raw_trials = {raw.result["id"]: raw for raw in job.trials}
     # A 0 that stands for a judge failure would read as a wrong answer in this format.
-    graded = [
-        [t for t in run.trials if t.score is not None and t.reason != ZEROED and raw_trials[t.lineage[0]].verdict]
-        for run in results.runs
-    ]
+    graded = [[t for t in run.trials if t.is_judged and raw_trials[t.lineage[0]].verdict] for run in results.runs]
     if not any(graded):
         raise CLBenchError(f"{job_path} has no trial with a clbench verdict. `clbench report` shows why.")
     paths = _paths(output, results.runs)

@@ -12,9 +12,8 @@ from ..data.official import comparable_judge
 from ..data.task import TaskInfo
 from ..generation.reading import recorded_info
 from .harbor_job import Job, JobTrial
-from .model import Outcome, Results, Run, System, Trial, effort_label, outcome_of
+from .model import ZEROED, Outcome, Results, Run, System, Trial, effort_label, outcome_of
 
-ZEROED = "judge_error_counted_as_0"
 _PRIVATE_KWARG = re.compile(r"key|secret|token(?!s)|password|auth|url|api_base", re.IGNORECASE)
 
 

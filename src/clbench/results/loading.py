@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..data.sources import SAMPLE_NAME
@@ -9,9 +10,22 @@ from ..runtime.verdict import describe_judge
 from .graded_file import graded_results
 from .harbor_job import read_job
 from .job_runs import job_results
-from .model import Results, Run, Trial
+from .model import Results, Run, Trial, texts_by_id
 
 UNRECORDED = "not recorded"
+
+
+@dataclass(frozen=True)
+class Overlap:
+    older: Path
+    newer: Path
+    answers: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.older} and {self.newer} are not two runs: they hold the same {self.answers:,} answer(s), "
+            "regraded, exported or given twice."
+        )
 
 
 def load_path(path: Path, tasks: Path | None = None) -> Results:
@@ -21,12 +35,13 @@ def load_path(path: Path, tasks: Path | None = None) -> Results:
 def load_results(paths: Sequence[Path], tasks: Path | None = None) -> Results:
     loaded = [load_path(path, tasks) for path in paths]
     runs = [run for results in loaded for run in results.runs]
-    warnings = [warning for results in loaded for warning in results.warnings] + drop_copies(runs)
+    warnings = [warning for results in loaded for warning in results.warnings]
+    warnings += [f"{overlap} Only the verdicts in {overlap.newer} are counted." for overlap in drop_copies(runs)]
     return Results([run for run in runs if run.trials], list(dict.fromkeys(warnings)))
 
 
-def drop_copies(runs: Sequence[Run]) -> list[str]:
-    """Keeps the latest verdict on each answer. Returns a warning for each pair of paths that overlapped."""
+def drop_copies(runs: Sequence[Run]) -> list[Overlap]:
+    """Keeps the latest verdict on each answer. Returns each pair of paths that overlapped."""
     holder: dict[str, Run] = {}
     overlaps: dict[tuple[Path, Path], int] = defaultdict(int)
     copies: set[int] = set()
@@ -39,11 +54,7 @@ def drop_copies(runs: Sequence[Run]) -> list[str]:
             copies.add(id(trial))
     for run in runs:
         run.trials = [trial for trial in run.trials if id(trial) not in copies]
-    return [
-        f"{older} and {newer} are not two runs: they hold the same {count:,} answer(s), regraded, exported "
-        f"or given twice. Only the verdicts in {newer} are counted."
-        for (older, newer), count in overlaps.items()
-    ]
+    return [Overlap(older, newer, count) for (older, newer), count in overlaps.items()]
 
 
 def judges_of(runs: Sequence[Run]) -> list[str]:
@@ -86,10 +97,7 @@ def _texts_differ(runs: Sequence[Run]) -> bool:
     """True if two runs have wholly different text under one id."""
     seen: dict[str, set[str]] = {}
     for run in runs:
-        texts = defaultdict(set)
-        for trial in run.trials:
-            if trial.info.content_hash:
-                texts[trial.info.task_id].add(trial.info.content_hash)
+        texts = texts_by_id([run])
         if any(seen.setdefault(task_id, found).isdisjoint(found) for task_id, found in texts.items()):
             return True
     return False

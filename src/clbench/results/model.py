@@ -11,6 +11,7 @@ from ..data.task import TaskInfo
 
 Outcome = Literal["solved", "failed", "no_answer", "left_out"]
 NO_ANSWER_REASONS = ("no_answer", "not_a_file")
+ZEROED = "judge_error_counted_as_0"
 
 
 @dataclass(frozen=True, order=True)
@@ -50,6 +51,11 @@ class Trial:
     def score(self) -> int | None:
         return None if self.outcome == "left_out" else int(self.outcome == "solved")
 
+    @property
+    def is_judged(self) -> bool:
+        """False for a 0 that only stands for a judge failure, as well as for a trial that is left out."""
+        return self.score is not None and self.reason != ZEROED
+
 
 @dataclass
 class Run:
@@ -80,18 +86,19 @@ def outcome_of(score: float, reason: str) -> Outcome:
     return "solved" if score == 1 else "no_answer" if reason in NO_ANSWER_REASONS else "failed"
 
 
-def ids_with_several_texts(runs: Iterable[Run]) -> set[str]:
+def texts_by_id(runs: Iterable[Run]) -> dict[str, set[str]]:
+    """The content hashes that are known for each task id."""
     hashes = defaultdict(set)
     for run in runs:
         for trial in run.trials:
             if trial.info.content_hash:
                 hashes[trial.info.task_id].add(trial.info.content_hash)
-    return {task_id for task_id, found in hashes.items() if len(found) > 1}
+    return hashes
 
 
 def keyed(runs: Sequence[Run]) -> list[dict[TaskKey, Trial]]:
     """Each run's trials under keys that match across runs: the id, then content and order where ids repeat."""
-    ambiguous = ids_with_several_texts(runs)
+    ambiguous = {task_id for task_id, found in texts_by_id(runs).items() if len(found) > 1}
     tables = []
     for run in runs:
         seen: Counter[tuple[str, str]] = Counter()

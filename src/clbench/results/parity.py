@@ -11,7 +11,6 @@ from ..data.files import Row, read_text
 from ..data.saving import save
 from ..data.sources import CLBENCH, LIFE, SAMPLE_NAME
 from ..runtime.text import json_bytes
-from .job_runs import ZEROED
 from .loading import UNRECORDED, drop_copies, judges_of, load_path
 from .model import Run, System, TaskKey, Trial, keyed
 from .statistics import mean_and_sem
@@ -34,7 +33,7 @@ def measure_parity(originals: Sequence[Path], jobs: Sequence[Path], notes: str |
     warnings = [warning for side in loaded for results in side for warning in results.warnings]
     runs = original + harbor
     if copies := drop_copies(runs):
-        raise CLBenchError(f"{copies[0].partition('. Only')[0]}. Give each run once.")
+        raise CLBenchError(f"{copies[0]} Give each run once.")
     for flag, side in (("--original", original), ("--harbor", harbor)):
         if len(side) < 2:
             raise CLBenchError(f"{flag} gives {len(side)} run(s), and a SEM needs two. Give it once for each run.")
@@ -83,7 +82,7 @@ def _metric(dataset: str, original: list[float], harbor: list[float]) -> Row:
 def _check_same_tasks(runs: Sequence[Run], tables: Sequence[dict[TaskKey, Trial]]) -> None:
     every = {key: trial for table in tables for key, trial in table.items()}
     for run, table in zip(runs, tables, strict=True):
-        scored = {key for key, trial in table.items() if trial.score is not None and trial.reason != ZEROED}
+        scored = {key for key, trial in table.items() if trial.is_judged}
         if lacking := sorted(every[key].name for key in every.keys() - scored):
             raise CLBenchError(
                 f"The runs don't cover the same tasks: {run.path} (attempt {run.attempt}) has no verdict on "
