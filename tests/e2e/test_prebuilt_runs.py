@@ -3,12 +3,13 @@
 import json
 from pathlib import Path
 
-from tests.support.cli import clbench, run
+from tests.support.cli import CLBENCH, clbench, run
 from tests.support.harbor import HARBOR_ENV, harbor, harbor_means, rewards
 from tests.support.pipeline_check import run_pipeline_check
 from tests.support.results import only_system
 from tests.support.rows import AWKWARD, REPO, SAMPLE, make_row, read_jsonl, write_jsonl
 from tests.support.scripted_benchmark import ScriptedBenchmark
+from tests.support.tools import BASE_IMAGE, require_program
 
 TASKS = "datasets/clbench"
 
@@ -32,6 +33,17 @@ def test_printed_commands_recover_an_unscored_trial_and_a_failed_oracle(model, i
     clbench("export", job, "--output", "out.jsonl")
     exported = [{key: row[key] for key in rows[0]} for row in read_jsonl("out.jsonl")]
     assert sorted(exported, key=str) == sorted(rows, key=str)
+    # Without the late verdict, one trial is unscored and nothing else sets us apart from Harbor.
+    (job / "clbench-verdicts.jsonl").unlink()
+    assert [only_system(job)["solve_rate"]] == list(harbor_means(job).values()) == [2 / 3]
+
+
+def test_podman_builds_the_image_too(image):
+    require_program("podman")
+    tag = f"{image}-podman"
+    run(CLBENCH, "image", "--tag", tag, "--base-image", BASE_IMAGE, "--engine", "podman")
+    probe = "import openai, os; print(os.getcwd())"
+    assert run("podman", "run", "--rm", tag, "python3", "-c", probe).stdout == "/app\n"
 
 
 def test_crash_or_link_is_a_0_that_survives_a_regrade_and_a_rate_limit_is_left_out(model, image):
