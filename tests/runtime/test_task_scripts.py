@@ -3,17 +3,20 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
-from tests.support.cli import clbench, run
+from tests.support.cli import clbench, run, wait_until
 from tests.support.model_server import KEY, OVERFLOW, completion, error, rubric_verdict, verdict
 from tests.support.rows import AWKWARD, SAMPLE, write_jsonl
 
 TASK = Path("datasets/clbench/clbench-task-0")
 ANSWER, REWARD = Path("root/app/result.json"), Path("root/logs/verifier/reward.txt")
+PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 ROW = {**SAMPLE[1], "messages": [*SAMPLE[1]["messages"], {"role": "user", "content": AWKWARD}]}
 
 
@@ -28,8 +31,16 @@ def task(model):
 
 
 def script(name, code, **env):
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    return run(TASK / name, "root", env={"PATH": path, **env}, code=code).stdout
+    return run(TASK / name, "root", env={"PATH": PATH, **env}, code=code).stdout
+
+
+def kill_in_mid_call(name, model):
+    killed = threading.Event()
+    model.script = lambda request: killed.wait(60) and verdict(1)
+    with subprocess.Popen([TASK / name, "root"], env={**os.environ, "PATH": PATH}) as process:
+        wait_until(lambda: model.requests)
+        process.kill()
+    killed.set()
 
 
 def verify(code=0, **env):
@@ -102,6 +113,20 @@ def test_verifier_that_crashes_leaves_no_earlier_reward():
     (TASK / "tests/runtime/judge.py").unlink()
     script("tests/test.sh", None)
     assert os.listdir(REWARD.parent) == []
+
+
+def test_killed_verifier_leaves_no_reward_and_a_record_of_its_judge(model):
+    kill_in_mid_call("tests/test.sh", model)
+    assert os.listdir(REWARD.parent) == ["verdict.json"]
+    record = json.loads(REWARD.with_name("verdict.json").read_bytes())
+    assert (record["outcome"], record["reason"]) == ("unscored", "interrupted")
+    assert record["judge"]["model"] == model.requests[0].body["model"]
+
+
+def test_killed_oracle_leaves_a_record_of_its_model(model):
+    kill_in_mid_call("solution/solve.sh", model)
+    record = json.loads(Path("root/logs/agent/oracle.json").read_bytes())
+    assert (record["failure"], record["model"]) == ("interrupted", model.requests[0].body["model"])
 
 
 def test_own_prompt_travels_with_the_task(model):

@@ -201,6 +201,15 @@ def test_terminal_style_grades_a_plain_reply_from_a_parquet_file(tmp_path):
         assert server.judge.requests[0].body["model"] == "mine"
 
 
+def test_dataset_file_that_changes_or_goes_is_refused_and_never_served_as_another_task(tmp_path):
+    path = write_jsonl(tmp_path / "in.jsonl", [make_row(0), make_row(1)])
+    with serving(tmp_path, "--dataset", path) as server:
+        for change in (lambda: write_jsonl(path, [make_row(1), make_row(0)]), path.unlink):
+            change()
+            with pytest.raises(Exception, match="Restart the server"), session(server):
+                pass
+
+
 def test_without_the_extra_the_command_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "openreward", None)
     assert "--extra openreward" in clbench("serve", code=1).stderr
