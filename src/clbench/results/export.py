@@ -1,7 +1,7 @@
 """Turns a Harbor job into files in the official graded format."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -82,13 +82,15 @@ def _row(run: Run, trial: Trial, raw: JobTrial, tasks: Path | None) -> Row:
 
 def _missing(run: Run, exported: Sequence[Trial]) -> list[str]:
     present = {trial.lineage for trial in exported}
-    missing = [trial for trial in run.trials if trial.lineage not in present]
+    missing = defaultdict(list)
+    for trial in run.trials:
+        if trial.lineage not in present:
+            missing[trial.reason, trial.retry].append(trial.name)
     notes = []
-    for (reason, retry), count in Counter((trial.reason, trial.retry) for trial in missing).items():
-        names = [trial.name for trial in missing if (trial.reason, trial.retry) == (reason, retry)]
-        listed = ", ".join(names[:5]) + (", ..." if count > 5 else "")
+    for (reason, retry), names in missing.items():
+        listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
         notes.append(
-            f"Missing: {count:,} ({reason or 'no clbench verdict'}): {listed}." + (retry and f" Retry: {retry}")
+            f"Missing: {len(names):,} ({reason or 'no clbench verdict'}): {listed}." + (retry and f" Retry: {retry}")
         )
     return notes
 
