@@ -1,7 +1,6 @@
 """A Harbor trial that builds its image, against one with --image. Needs the engine of .ci/env.sh."""
 
 import contextlib
-import subprocess
 import tempfile
 from datetime import datetime
 from statistics import median
@@ -29,9 +28,7 @@ def uncached_base():
     """The base image with a label of its own, so that no layer built on it is cached."""
     tag = "localhost/python-base:benchmark"
     dockerfile = f"FROM {BASE_IMAGE}\nLABEL made={datetime.now().timestamp()}\n"
-    subprocess.run(
-        ["docker", "build", "-q", "-t", tag, "-"], input=dockerfile.encode(), check=True, capture_output=True
-    )
+    run("docker", "build", "-q", "-t", tag, "-", input=dockerfile)
     return tag
 
 

@@ -1,14 +1,12 @@
 """What an earlier release stored still opens. Jobs are covered in tests/results and tests/direct."""
 
 import hashlib
-import os
-import sys
 from pathlib import Path
 
 import pytest
 
 from clbench.data.task import hash_content
-from tests.support.cli import clbench, run
+from tests.support.cli import SCRIPT_PATH, clbench, run
 from tests.support.model_server import verdict
 from tests.support.results import only_system
 from tests.support.rows import read_jsonl, write_jsonl
@@ -39,8 +37,7 @@ def test_task_still_grades_and_its_folder_is_known_as_ours(model):
     model.reply_with(verdict(1))
     Path("root/app").mkdir(parents=True)
     Path("root/app/result.json").write_text('{"output": "23"}')
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    run("datasets/clbench-sample/clbench-sample-task-0/tests/test.sh", "root", env={"PATH": path})
+    run("datasets/clbench-sample/clbench-sample-task-0/tests/test.sh", "root", env={"PATH": SCRIPT_PATH})
     assert Path("root/logs/verifier/reward.txt").read_text() == "1\n"
     assert "Removed 4" in clbench("--dataset", "sample", "--overwrite").stdout
 

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import pytest
 
-from tests.support.cli import CLBENCH, clbench, run, start
+from tests.support.cli import CLBENCH, clbench, imported_modules, run, start
 from tests.support.model_server import completion
 
 COMMANDS = ["doctor", "image", "rows", "infer", "grade", "report", "export", "parity", "serve"]
@@ -18,7 +18,7 @@ def test_help_has_an_example(command):
 
 def test_help_imports_nothing_heavy():
     result = run(CLBENCH, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    imported = imported_modules(result)
     assert "typer" in imported
     assert not imported & {"datasets", "openai", "openreward", "huggingface_hub"}
 

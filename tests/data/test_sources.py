@@ -6,7 +6,7 @@ import pytest
 
 from clbench.data.sources import CLBENCH as MAIN
 from clbench.data.sources import LIFE
-from tests.support.cli import CLBENCH, clbench, run
+from tests.support.cli import CLBENCH, clbench, imported_modules, run
 from tests.support.hub_server import HubServer
 from tests.support.loopback import free_port
 from tests.support.rows import (
@@ -18,6 +18,7 @@ from tests.support.rows import (
     needs_real_data,
     read_jsonl,
     write_jsonl,
+    write_parquet,
 )
 
 
@@ -27,14 +28,6 @@ def jsonl(rows):
 
 def with_hub(address, *arguments, code=0, **env):
     return run(CLBENCH, *arguments, env={"HF_ENDPOINT": address, "HF_HOME": "hf", **env}, code=code)
-
-
-def write_parquet(path, rows):
-    import pyarrow
-    import pyarrow.parquet
-
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
-    return Path(path)
 
 
 def manifest(folder="datasets/clbench"):
@@ -53,7 +46,7 @@ def test_default_source_is_the_pinned_revision_and_needs_no_network_once_cached(
     assert f"not the known {MAIN.sha256}" in result.stderr
     expected = {"source": MAIN.repo, "revision": MAIN.revision, "sha256": hashlib.sha256(content).hexdigest()}
     assert manifest().items() >= {"format_version": 1, **expected}.items()
-    imported = {line.rpartition("|")[2].strip() for line in cached.stderr.splitlines()}
+    imported = imported_modules(cached)
     assert "huggingface_hub" in imported
     assert not imported & {"datasets", "openai"}
 

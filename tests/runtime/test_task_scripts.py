@@ -4,19 +4,17 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pytest
 
-from tests.support.cli import clbench, run, wait_until
+from tests.support.cli import SCRIPT_PATH, clbench, run, wait_until
 from tests.support.model_server import KEY, OVERFLOW, completion, error, rubric_verdict, verdict
 from tests.support.rows import AWKWARD, SAMPLE, write_jsonl
 
 TASK = Path("datasets/clbench/clbench-task-0")
 ANSWER, REWARD = Path("root/app/result.json"), Path("root/logs/verifier/reward.txt")
-PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 ROW = {**SAMPLE[1], "messages": [*SAMPLE[1]["messages"], {"role": "user", "content": AWKWARD}]}
 
 
@@ -31,13 +29,13 @@ def task(model):
 
 
 def script(name, code, **env):
-    return run(TASK / name, "root", env={"PATH": PATH, **env}, code=code).stdout
+    return run(TASK / name, "root", env={"PATH": SCRIPT_PATH, **env}, code=code).stdout
 
 
 def kill_in_mid_call(name, model):
     killed = threading.Event()
     model.script = lambda request: killed.wait(60) and verdict(1)
-    with subprocess.Popen([TASK / name, "root"], env={**os.environ, "PATH": PATH}) as process:
+    with subprocess.Popen([TASK / name, "root"], env={**os.environ, "PATH": SCRIPT_PATH}) as process:
         wait_until(lambda: model.requests)
         process.kill()
     killed.set()

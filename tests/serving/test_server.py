@@ -14,7 +14,7 @@ import pytest
 from tests.support.cli import clbench, run, start, wait_until
 from tests.support.loopback import free_port
 from tests.support.model_server import KEY, ModelServer, error, rubric_verdict
-from tests.support.rows import REPO, SAMPLE, make_row, write_jsonl
+from tests.support.rows import REPO, SAMPLE, make_row, write_jsonl, write_parquet
 from tests.support.tools import require
 
 ROWS = [*SAMPLE[:2], make_row(2, task_id="twice"), make_row(3, task_id="twice")]
@@ -190,11 +190,7 @@ def test_documented_client_runs(server):
 
 
 def test_terminal_style_grades_a_plain_reply_from_a_parquet_file(tmp_path):
-    import pyarrow
-    import pyarrow.parquet
-
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), "clbench_tasks.parquet")
-    arguments = ["--dataset", "clbench_tasks.parquet", "--task-ids", 1, "--terminal"]
+    arguments = ["--dataset", write_parquet("clbench_tasks.parquet", ROWS), "--task-ids", 1, "--terminal"]
     with serving(tmp_path, *arguments, JUDGE_MODEL="mine") as server, session(server, index=0) as episode:
         assert episode.list_tools() == [] and episode.is_assistant_message_final()
         assert episode.call_terminal_tool("RIGHT").reward == 1.0

@@ -12,6 +12,8 @@ from unittest import mock
 from clbench.main import main
 
 CLBENCH = str(Path(sys.executable).with_name("clbench"))
+# For a task's scripts, whose `python3` must have `openai`.
+SCRIPT_PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
 def clbench(*arguments, code=0):
@@ -48,3 +50,8 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.005)
+
+
+def imported_modules(result):
+    """Of a process that ran with PYTHONPROFILEIMPORTTIME set."""
+    return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}

@@ -14,6 +14,14 @@ needs_real_data = pytest.mark.skipif(not REAL.is_dir(), reason="no real CL-bench
 AWKWARD = "{{ x }} {% y %} $(id) `id` ${HOME} \"q\" 'q' ''' \\n ../.. \u2028\u2029\x0c\x00\x1b[2J\r\né字 {answer}\n"
 
 
+def write_parquet(path, rows):
+    import pyarrow
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    return Path(path)
+
+
 def read_jsonl(path):
     with open(path, "rb") as file:
         return [json.loads(line) for line in file]
