@@ -10,11 +10,10 @@ from .data.dataset import Dataset, Entry, open_dataset
 from .data.errors import CLBenchError
 from .data.files import read_judge_prompt
 from .data.selection import Selection, parse_indices
+from .formats import dataset_toml, manifest, registry
+from .formats.task_folder import task_name
 from .generation.folder import TaskFolder
-from .generation.layout import task_name
-from .generation.manifest import MANIFEST, REGISTRY, build_manifest, build_registry, mismatch, not_ours, read_manifest
 from .generation.template import TaskOptions, TaskTemplate
-from .runtime.text import json_bytes
 
 __all__ = ["CLBenchAdapter", "Generated"]
 
@@ -26,6 +25,7 @@ class Generated:
     kept: int
     removed: int
     in_folder: int
+    left_on_files: int = 0
 
 
 class CLBenchAdapter:
@@ -45,14 +45,19 @@ class CLBenchAdapter:
         base_image: str | None = None,
         image: str | None = None,
         judge_prompt: Path | str | None = None,
+        sample: int | None = None,
+        seed: int = 0,
+        inline: bool = False,
+        allowlist: bool = False,
         progress: Callable[[int, int], None] = lambda done, total: None,
         warn: Callable[[str], None] = warnings.warn,
     ) -> None:
         if image and base_image:
             raise CLBenchError("Tasks with --image build nothing. Give --base-image to `clbench image` instead.")
         prompt = read_judge_prompt(Path(judge_prompt) if judge_prompt else None)
-        self._template = TaskTemplate(TaskOptions(base_image, image, prompt))
-        self._selection = Selection(split, categories, None if task_ids is None else parse_indices(task_ids), limit)
+        self._template = TaskTemplate(TaskOptions(base_image, image, prompt, inline, allowlist))
+        indices = None if task_ids is None else parse_indices(task_ids)
+        self._selection = Selection(split, categories, indices, limit, sample, seed)
         self._output_dir = output_dir
         self._overwrite = overwrite
         self._dataset = dataset
@@ -71,30 +76,44 @@ class CLBenchAdapter:
             return self._fill(folder, dataset, selected)
 
     def _fill(self, folder: TaskFolder, dataset: Dataset, selected: dict[str, Entry]) -> Generated:
-        manifest = build_manifest(dataset, self._template)
-        difference = mismatch(read_manifest(folder.path), manifest)
+        wanted, found = self._template.manifest(dataset), manifest.read(folder.path)
+        registry.refuse_if_foreign(folder.path, has_manifest=found is not None)
+        difference = manifest.mismatch(found, wanted)
         existing = folder.our_tasks()
         if foreign := (selected.keys() - existing).intersection(os.listdir(folder.path)):
-            raise not_ours(folder.path / min(foreign))
+            raise manifest.not_ours(folder.path / min(foreign))
         outdated = existing if difference else set()
         if outdated and not self._overwrite:
-            raise CLBenchError(
-                f"{folder.path} holds {len(outdated)} task(s) from {difference}. "
-                "Add --overwrite to replace them all, or use another --output-dir."
-            )
+            holds = f"{folder.path} holds {len(outdated)} task(s) from {difference}."
+            if difference != manifest.OTHER_TEMPLATE or not selected.keys() <= existing:
+                raise CLBenchError(f"{holds} Add --overwrite to replace them all, or use another --output-dir.")
+            self._warn(f"{holds} Their template is older. They still run; --overwrite replaces them.")
+            return Generated(folder.path, 0, len(selected), 0, folder.count_harbor_tasks())
 
-        # In this order, a run that is cut short leaves a manifest that is true of every task, and no registry.
-        (folder.path / REGISTRY).unlink(missing_ok=True)
+        # In this order, a run that is cut short leaves a manifest that is true of every task, and no list of tasks.
+        (folder.path / registry.NAME).unlink(missing_ok=True)
+        may_list = dataset_toml.clear(folder.path)
         for name in outdated:
             folder.remove_task(name)
-        folder.put_file(MANIFEST, json_bytes(manifest, indent=2))
+        folder.put_file(manifest.NAME, manifest.to_bytes(wanted))
         existing = existing - outdated
         pending = {name: entry for name, entry in selected.items() if self._overwrite or name not in existing}
+        digests, left_on_files = {}, 0
         for done, (name, task) in enumerate(zip(pending, dataset.tasks(pending.values()), strict=True), 1):
-            folder.put_task(name, self._template.render(name, task, dataset.source), name in existing)
+            rendered = self._template.render(name, task, dataset.source)
+            folder.put_task(name, rendered.files, name in existing)
+            digests[name] = rendered.digest
+            left_on_files += rendered.left_on_files
             self._progress(done, len(pending))
-        registry = build_registry(manifest, folder.path, existing | selected.keys())
-        folder.put_file(REGISTRY, json_bytes(registry, indent=2))
 
+        names = sorted(existing | selected.keys(), key=lambda name: int(name.rpartition("-")[2]))
+        if may_list:
+            listed = {name: digests.get(name) or dataset_toml.digest_of_folder(folder.path / name) for name in names}
+            folder.put_file(dataset_toml.NAME, dataset_toml.to_bytes(wanted, listed))
+        else:
+            self._warn(
+                f"{folder.path / dataset_toml.NAME} is not ours, so it is left as it is. `harbor sync` updates it."
+            )
+        folder.put_file(registry.NAME, registry.to_bytes(wanted, folder.path, names))
         kept = len(selected) - len(pending)
-        return Generated(folder.path, len(pending), kept, len(outdated), folder.count_harbor_tasks())
+        return Generated(folder.path, len(pending), kept, len(outdated), folder.count_harbor_tasks(), left_on_files)

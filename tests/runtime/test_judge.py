@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from clbench.runtime.judge import RUBRICS_AT_ONCE
+from clbench.runtime.caller import CALLS_AT_ONCE
 from clbench.runtime.settings import SettingsError
 from tests.support.judging import RUBRICS, judge
 from tests.support.model_server import KEY, OVERFLOW, completion, error, rubric_verdict, verdict
@@ -143,18 +143,18 @@ def test_per_rubric_failure_is_definite_and_a_pass_is_not_when_another_call_fail
 
 
 def test_per_rubric_calls_are_concurrent_and_bounded(model):
-    together = threading.Barrier(RUBRICS_AT_ONCE, timeout=30)
+    together = threading.Barrier(CALLS_AT_ONCE, timeout=30)
 
     def script(request):
         together.wait()
         return rubric_verdict(True)
 
     model.script = script
-    assert judge(rubrics=[f"r{n}" for n in range(3 * RUBRICS_AT_ONCE)], JUDGE_MODE="per-rubric").score == 1
-    assert model.most_at_once == RUBRICS_AT_ONCE
+    assert judge(rubrics=[f"r{n}" for n in range(3 * CALLS_AT_ONCE)], JUDGE_MODE="per-rubric").score == 1
+    assert model.most_at_once == CALLS_AT_ONCE
 
 
 def test_per_rubric_stops_asking_after_a_bad_key(model):
     model.reply_with(error(401))
     assert judge(rubrics=[f"r{n}" for n in range(50)], JUDGE_MODE="per-rubric").reason == "bad_key"
-    assert len(model.requests) <= RUBRICS_AT_ONCE
+    assert len(model.requests) <= CALLS_AT_ONCE

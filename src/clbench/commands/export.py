@@ -8,23 +8,22 @@ from .output import say, warn
 
 
 def export(
-    job: Annotated[Path, typer.Argument(help="A Harbor job folder.")],
+    job: Annotated[Path, typer.Argument(help="A Harbor job or a study.")],
     output: Annotated[Path, typer.Option(help="The file to write. Several attempts add _attempt-N to its name.")],
     tasks: options.TasksDir = None,
     overwrite: options.OverwriteFile = False,
 ) -> None:
-    """Write a Harbor job in the official graded format, which the leaderboard takes.
+    """Write a Harbor job or a study in the official graded format, which the leaderboard takes.
 
     Example: clbench export jobs/my-run --output outputs/my-run_graded.jsonl
     """
-    from ..results.export import export_job
+    from ..formats.export import export_runs
 
-    files, warnings = export_job(job, output, tasks, overwrite)
+    files, warnings = export_runs(job, output, tasks, overwrite)
     for file in files:
         run = file.run
-        say(
-            f"Wrote {file.rows:,} of {len(run.trials):,} trial(s) to {file.path} ({run.system}, attempt {run.attempt})."
-        )
+        count = f"{file.rows:,} of {len(run.trials) + run.absent:,}"
+        say(f"Wrote {count} trial(s) to {file.path} ({run.system}, attempt {run.attempt}).")
         say(*(f"  {note}" for note in file.notes))
     for warning in warnings:
         warn(warning)

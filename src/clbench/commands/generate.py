@@ -1,4 +1,5 @@
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -6,7 +7,7 @@ import typer
 
 from ..data.errors import CLBenchError
 from . import options
-from .output import progress_bar, say, warn
+from .output import progress_bars, say, warn
 
 
 def _show_version(wanted: bool) -> None:
@@ -19,15 +20,13 @@ def _show_version(wanted: bool) -> None:
 
 def generate(
     context: typer.Context,
+    selection: options.Tasks,
     output_dir: Annotated[Path | None, typer.Option(help="Default: a folder under datasets/.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace tasks that are there.")] = False,
-    dataset: options.DatasetName = None,
-    revision: options.Revision = None,
-    split: options.Split = "full",
-    categories: options.Categories = None,
-    task_ids: options.TaskIds = None,
-    task_ids_file: options.TaskIdsFile = None,
-    limit: options.Limit = None,
+    inline: Annotated[bool, typer.Option("--inline", help="Put the conversation in the instruction too.")] = False,
+    allowlist: Annotated[
+        bool, typer.Option("--allowlist", help="Close the agent's network, but for Harbor's --allow-agent-host.")
+    ] = False,
     base_image: options.BaseImage = None,
     image: Annotated[str | None, typer.Option(help="Use this prebuilt image; see `clbench image`.")] = None,
     judge_prompt: options.JudgePrompt = None,
@@ -45,20 +44,24 @@ def generate(
         return
     from ..adapter import CLBenchAdapter
 
-    with progress_bar("Generating") as progress:
+    with progress_bars() as progress:
         result = CLBenchAdapter(
             output_dir,
-            limit,
+            selection.limit,
             overwrite,
-            options.requested_indices(task_ids, task_ids_file),
-            dataset=dataset,
-            revision=revision,
-            split=split,
-            categories=categories or (),
+            selection.indices(),
+            dataset=selection.dataset,
+            revision=selection.revision,
+            split=selection.split,
+            categories=selection.category or (),
+            sample=selection.sample,
+            seed=selection.seed,
             base_image=base_image,
             image=image,
             judge_prompt=judge_prompt,
-            progress=progress,
+            inline=inline,
+            allowlist=allowlist,
+            progress=partial(progress, "Generating"),
             warn=warn,
         ).run()
 
@@ -66,6 +69,8 @@ def generate(
         say(f"Removed {result.removed:,} earlier task(s) that had another source or other options.")
     kept = f", and kept {result.kept:,} already there (--overwrite replaces them)" if result.kept else ""
     say(f"Wrote {result.written:,} task(s) to {result.output_dir}{kept}.")
+    if inline and result.written:
+        say(f"{result.left_on_files:,} of them stay on files, since Harbor's command line can't carry them.")
     selected = result.written + result.kept
     if result.in_folder > selected:
         say(f"The folder holds {result.in_folder:,} tasks, more than the {selected:,} selected. Harbor runs them all.")

@@ -1,64 +1,58 @@
 import os
 import shlex
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..data.errors import CLBenchError
-from ..data.files import read_judge_prompt
-from ..data.sources import LIFE
-from ..results import leaderboard
-from ..runtime.settings import JudgeSettings
 from . import options
 from .output import say, warn
 
 
-def _announce(settings: JudgeSettings) -> None:
-    from ..runtime.verdict import describe_judge, judge_identity
-
-    say(f"Judge: {describe_judge(judge_identity(settings))} at {settings.endpoint.address}")
-
-
 def grade(
-    source: Annotated[Path, typer.Option("--input", help="A file of answers, or a Harbor job with unscored trials.")],
+    source: Annotated[Path, typer.Option("--input", help="A file of answers, a study or a Harbor job.")],
+    judge: options.Judge,
+    provider: options.Provider,
+    pace: options.Pace,
     output: Annotated[Path | None, typer.Option(help="Default: outputs/INPUT_graded.jsonl. It is resumed.")] = None,
-    judge_model: options.JudgeModel = None,
-    judge_mode: options.JudgeMode = None,
-    judge_prompt: options.JudgePrompt = None,
-    reasoning_effort: options.ReasoningEffort = None,
-    base_url: options.BaseUrl = None,
-    api_key: options.ApiKey = None,
-    workers: options.Workers = 8,
-    max_retries: Annotated[int | None, typer.Option(min=0, help="The most times to repeat a failed call.")] = None,
+    max_retries: options.MaxRetries = None,
+    tasks: options.TasksDir = None,
 ) -> None:
     """Grade answers, like the official eval.py. The judge defaults to the leaderboard's: gpt-5.1, low, strict.
 
+    In a job, it grades the unscored trials. Another judge grades all of a job or study, and leaves the first verdicts.
+
     Example: clbench grade --input outputs/gpt-5.4-mini.jsonl --workers 16
     """
-    from ..direct import grade as direct
-    from ..direct.late_grading import grade_job, settings_of_job
-    from .batch import run_batch
+    from ..formats import leaderboard
+    from ..formats.study_folder import is_study
+    from ..runs.grade import Grading, JudgeWork, default_output, read_answers
+    from ..runs.late_grading import JudgeChoice, job_gradings
+    from ..runs.study import study_gradings
+    from .paid_runs import announce, carry_out
 
-    flags = options.judge_flags(judge_model, judge_mode) | options.endpoint_flags(base_url, api_key, reasoning_effort)
-    prompt = read_judge_prompt(judge_prompt)
-    if source.is_dir():
+    flags, prompt = judge.flags() | provider.flags(), judge.prompt()
+    works: Sequence[JudgeWork]
+    if source.is_dir() and not is_study(source):
+        works = job_gradings(source, JudgeChoice(os.environ, flags, prompt, max_retries), output, tasks, warn)
+        graded = [source, *(work.output.path for work in works if isinstance(work, Grading))]
+    elif source.is_dir():
         if output:
-            raise CLBenchError("A job's new verdicts stay in the job. Leave out --output, then use `clbench export`.")
-        settings_for = partial(
-            settings_of_job, env=os.environ, flags=flags, custom_prompt=prompt, max_retries=max_retries
-        )
-        then = f"clbench report {shlex.quote(str(source))}"
-        run_batch("Grading", workers, lambda pool: grade_job(source, settings_for, pool, _announce), then)
-        return
+            raise CLBenchError("A study's verdicts stay in the study. Leave out --output.")
+        settings = leaderboard.settings_with_its_defaults(os.environ, flags, prompt, max_retries)
+        works, graded = study_gradings(source, settings, record_it=not pace.dry_run), [source]
+    else:
+        settings = leaderboard.settings_with_its_defaults(os.environ, flags, prompt, max_retries)
+        answers, graded = read_answers(source), [output or default_output(source)]
+        works = [Grading(answers, settings, graded[0])]
+        if note := leaderboard.life_effort_note(answers.dataset, settings, "--reasoning-effort"):
+            warn(note)
 
-    settings = leaderboard.settings_with_its_defaults(os.environ, flags, prompt, max_retries)
-    keys = direct.check_answers(source)
-    graded = output or direct.default_output(source)
-    _announce(settings)
-    say(f"Output: {graded}")
-    if keys[0].dataset == LIFE.name and settings.endpoint.effort != leaderboard.LIFE_EFFORT:
-        warn(f"The leaderboard judges Life at --reasoning-effort {leaderboard.LIFE_EFFORT}.")
-    then = f"clbench report {shlex.quote(str(graded))}"
-    run_batch("Grading", workers, lambda pool: direct.grade_file(source, keys, settings, graded, pool), then)
+    for identity, endpoint in {work.identity: work.endpoint for work in works}.items():
+        announce("Judge", identity, endpoint)
+    say(*(f"Output: {work.output.path}" for work in works))
+    if not works:
+        say(f"Nothing in {source} waits for a verdict. Another --judge-model grades every answer a second time.")
+    carry_out(works, pace, then=f"clbench report {shlex.join(map(str, graded))}")

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import typer
 
@@ -19,17 +19,36 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of (done, total). The bar appears at its first call, and only on a terminal."""
-    with ExitStack() as stack:
-        bar = None
+def progress_bars(note: Callable[[], str] = str) -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function of (label, done, total). Each label gets a bar, and only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda label, done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
 
-        def show(done: int, total: int) -> None:
-            nonlocal bar
-            if not sys.stderr.isatty():
-                return
-            if bar is None:
-                bar = stack.enter_context(typer.progressbar(length=total, label=label, show_pos=True, file=sys.stderr))
-            bar.update(done - bar.pos)
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[note]}"),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        redirect_stdout=sys.stdout.isatty(),
+        # Replies come minutes apart, and the default would forget its pace between them.
+        speed_estimate_period=1800,
+    )
+    ids: dict[str, progress.TaskID] = {}
 
+    def show(label: str, done: int, total: int) -> None:
+        if label not in ids:
+            for finished in (task for task in bars.tasks if task.finished):
+                bars.update(finished.id, visible=False)
+            ids[label] = bars.add_task(printable(label), total=total, completed=done, note=note())
+            bars.start()
+        bars.update(ids[label], completed=done, note=note())
+
+    try:
         yield show
+    finally:
+        bars.stop()

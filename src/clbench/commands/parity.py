@@ -1,3 +1,4 @@
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -16,14 +17,17 @@ def parity(
 
     Example: clbench parity --original a.jsonl --original b.jsonl --harbor jobs/a --harbor jobs/b
     """
-    from ..results.parity import measure_parity, record_entry
+    from ..analysis.parity import measure_parity, spread
+    from ..formats.loading import load_path
+    from ..formats.parity_file import record_entry
 
-    result = measure_parity(original, harbor, notes)
+    theirs, ours = ([run for path in side for run in load_path(path).runs] for side in (original, harbor))
+    result = measure_parity(theirs, ours, notes, date.today())
     record_entry(output, result.entry)
-    metric, tasks = result.entry["metrics"][0], result.entry["parity_benchmark_size"]
-    for side in ("original", "harbor"):
-        runs = ", ".join(f"{rate:.2f}" for rate in metric[f"{side}_runs"])
-        say(f"{side.capitalize():<10}{metric[side].replace('+/-', '±')} on {tasks:,} tasks (runs: {runs})")
+    tasks = result.tasks
+    for side, rates in result.rates.items():
+        runs = ", ".join(f"{rate:.2f}" for rate in rates)
+        say(f"{side.capitalize():<10}{spread(rates).replace('+/-', '±')} on {tasks:,} tasks (runs: {runs})")
     say("The run ranges overlap: a match." if result.ranges_overlap else "The run ranges do not overlap: no match.")
     say(
         f"{len(result.disagreements):,} of {tasks:,} task(s) disagree.", *(f"  {line}" for line in result.disagreements)

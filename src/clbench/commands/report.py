@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -9,35 +9,61 @@ from ..data.saving import save
 from . import options
 from .output import say, warn
 
+if TYPE_CHECKING:
+    from ..analysis.summary import Summary
+
+
+def show_summary(summary: "Summary") -> None:
+    from ..report.terminal import terminal_lines
+
+    say(*terminal_lines(summary))
+    for warning in summary.warnings:
+        warn(warning)
+
 
 def report(
-    paths: Annotated[list[Path], typer.Argument(help="Harbor jobs or graded files. Several are repeated runs.")],
-    against: Annotated[list[Path] | None, typer.Option(help="A run to compare with, task by task. Repeatable.")] = None,
+    paths: Annotated[
+        list[str], typer.Argument(help="Studies, Harbor jobs or graded files. NAME=PATH names the system in one.")
+    ],
+    against: Annotated[list[str] | None, typer.Option(help="A run to compare with, task by task. Repeatable.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False,
+    table: Annotated[
+        Literal["markdown", "latex", "csv"] | None, typer.Option(help="Print only the paper's table.")
+    ] = None,
+    by: Annotated[
+        Literal["category", "sub-category", "length"], typer.Option(help="The table's columns.")
+    ] = "category",
     html: Annotated[Path | None, typer.Option(help="Also write a self-contained page.")] = None,
+    dataset_text: Annotated[bool, typer.Option(help="Whether the page holds the conversations and rubrics.")] = True,
     tasks: options.TasksDir = None,
 ) -> None:
     """Show solve rates with their errors and denominators.
 
     Example: clbench report jobs/my-run --html report.html
     """
-    from ..results.loading import load_results
-    from ..results.summary import summarize
-    from ..results.terminal import terminal_lines
+    from ..analysis.summary import summarize
+    from ..formats.loading import load_results, named_path
 
-    if html and html.resolve() in [path.resolve() for path in [*paths, *(against or [])]]:
+    if as_json and table:
+        raise CLBenchError("--json and --table each take the whole output. Use one of them.")
+    ours, theirs = [*map(named_path, paths)], [*map(named_path, against or ())]
+    results, baseline = load_results(ours, tasks), load_results(theirs, tasks) if theirs else None
+    inputs = [run.path for run in results.runs + (baseline.runs if baseline else [])]
+    if html and html.resolve() in map(Path.resolve, inputs):
         raise CLBenchError(f"--html would replace {html}, which is being reported on. Name another file.")
-    results = load_results(paths, tasks)
-    summary = summarize(results, load_results(against, tasks) if against else None)
+    summary = summarize(results, baseline)
     if html:
-        from ..results.html import render_page
+        from ..report.page_writer import page_chunks
 
-        save(html, [render_page(summary, results.runs).encode()])
+        save(html, page_chunks(summary, dataset_text))
     if as_json:
-        typer.echo(json.dumps(summary, indent=2))
-        return
-    say(*terminal_lines(summary))
-    for warning in summary["warnings"]:
-        warn(warning)
-    if html:
-        say(f"Wrote {html}.")
+        typer.echo(json.dumps(summary.as_json(), indent=2))
+    elif table:
+        from ..report.paper_table import paper_table
+
+        typer.echo(paper_table(summary, table, by), nl=False)
+        for warning in summary.warnings:
+            warn(warning)
+    else:
+        show_summary(summary)
+        say(*([f"Wrote {html}."] if html else []))

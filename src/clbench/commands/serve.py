@@ -5,22 +5,16 @@ import typer
 
 from ..data.errors import CLBenchError
 from . import options
-from .output import say
+from .output import say, warn
 
 
 def serve(
+    selection: options.Tasks,
     host: Annotated[str, typer.Option(help="The server has no authentication, so widen this with care.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8080,
     terminal: Annotated[bool, typer.Option("--terminal", help="Grade a plain reply, with no tool to call.")] = False,
     judge_model: options.JudgeModel = None,
     workers: options.Workers = 32,
-    dataset: options.DatasetName = None,
-    revision: options.Revision = None,
-    split: options.Split = "full",
-    categories: options.Categories = None,
-    task_ids: options.TaskIds = None,
-    task_ids_file: options.TaskIdsFile = None,
-    limit: options.Limit = None,
 ) -> None:
     """Serve the tasks as the OpenReward environment `clbench`. The judge defaults to gpt-5.4-mini.
 
@@ -34,6 +28,8 @@ def serve(
     from ..serving.server import run_server, take_settings
 
     settings = take_settings(judge_model)
-    source, entries = options.select_tasks(dataset, revision, split, categories, task_ids, task_ids_file, limit)
+    source, entries = selection.select()
+    if settings.endpoint.notice:
+        warn(settings.endpoint.notice)
     say(f"Serving {len(entries):,} task(s) at http://{host}:{port}, judged by {settings.endpoint.model}.")
     run_server(source, entries, settings, calls=workers, by_reply=terminal, host=host, port=port)

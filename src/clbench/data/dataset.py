@@ -7,7 +7,7 @@ from pathlib import Path
 from .errors import CLBenchError
 from .files import Row, open_lines, parse_row, read_lines
 from .sources import Source, resolve_source
-from .task import Task, TaskInfo, hash_content, parse_info, parse_messages, parse_metadata, parse_rubrics
+from .task import Task, TaskInfo, hash_content, opening_hash, parse_info, parse_messages, parse_metadata, parse_rubrics
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,17 +15,19 @@ class Entry:
     index: int
     offset: int
     info: TaskInfo
+    opening: int | None
 
 
-def _checked_info(row: Row) -> TaskInfo:
-    return parse_info(row, hash_content(parse_messages(row), parse_rubrics(row)))
+def _checked(row: Row) -> tuple[TaskInfo, int | None]:
+    messages = parse_messages(row)
+    return parse_info(row, hash_content(messages, parse_rubrics(row))), opening_hash(messages)
 
 
 class Dataset:
     def __init__(self, source: Source) -> None:
         self.source = source
         lines = read_lines(source.path, source.line_label)
-        self.entries = [Entry(index, line.offset, line.read(_checked_info)) for index, line in enumerate(lines)]
+        self.entries = [Entry(index, line.offset, *line.read(_checked)) for index, line in enumerate(lines)]
         if not self.entries:
             raise CLBenchError(f"{source.origin} has no rows. Give a file with one task a line.")
         self._version = self._file_version()
@@ -39,6 +41,10 @@ class Dataset:
                     raise CLBenchError(f"{self.source.origin} changed while it was being read. Run again.")
                 row = parse_row(content)
                 yield Task(entry.index, entry.info, parse_messages(row), parse_rubrics(row), parse_metadata(row))
+
+    def task(self, entry: Entry) -> Task:
+        (task,) = self.tasks([entry])
+        return task
 
     def _file_version(self) -> tuple[int, int]:
         status = self.source.path.stat()

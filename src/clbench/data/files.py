@@ -62,6 +62,13 @@ def read_lines(path: Path, label: str | None = None) -> Iterator[Line]:
             offset += len(content)
 
 
+def line_at(path: Path, offset: int) -> Line:
+    """Reads a line again, which `read_lines` found at that offset."""
+    with open_lines(path) as file:
+        file.seek(offset)
+        return Line(f"{path}, which changed while it was being read", offset, file.readline(MAX_LINE_BYTES))
+
+
 def open_lines(path: Path) -> BinaryIO:
     # With the default buffer, a long line is put together from dozens of reads.
     return path.open("rb", buffering=256 * 1024)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,20 +23,25 @@ class Selection:
     categories: Sequence[str] = ()
     indices: Sequence[int] | None = None
     limit: int | None = None
+    sample: int | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
         if self.split not in SPLITS:
             raise CLBenchError(f"There is no split {self.split!r}. Use one of: {', '.join(SPLITS)}.")
-        if self.limit is not None and self.limit < 1:
-            raise CLBenchError(f"--limit is {self.limit}. Use 1 or more, or leave it out.")
+        for flag, count in (("--limit", self.limit), ("--sample", self.sample)):
+            if count is not None and count < 1:
+                raise CLBenchError(f"{flag} is {count}. Use 1 or more, or leave it out.")
 
     def apply(self, entries: Sequence[Entry]) -> list[Entry]:
-        """Narrows by split, category, index and limit, in that order. The result is in dataset order."""
+        """Narrows by split, category, index, sample and limit, in that order. The result is in dataset order."""
         chosen = parity_subset(entries) if self.split == "parity" else list(entries)
         if self.categories:
             chosen = _in_categories(chosen, self.categories)
         if self.indices is not None:
             chosen = _at_indices(chosen, self.indices, len(entries))
+        if self.sample is not None:
+            chosen = _sample(chosen, self.sample, self.seed)
         return chosen[: self.limit]
 
 
@@ -92,24 +97,44 @@ def _some(indices: Iterable[int]) -> str:
     return ", ".join(map(str, ordered[:PARITY_SIZE])) + (" and more" if len(ordered) > PARITY_SIZE else "")
 
 
+def _sample(entries: Sequence[Entry], size: int, seed: int) -> list[Entry]:
+    if size > len(entries):
+        raise CLBenchError(f"--sample is {size:,}, and only {len(entries):,} tasks are selected. Use fewer.")
+    groups = _grouped(entries, lambda entry: entry.info.category)
+
+    def rank(entry: Entry) -> bytes:
+        return hashlib.sha256(f"{seed} {entry.info.task_id} {entry.info.content_hash}".encode()).digest()
+
+    return _stratified(groups, size, 0, rank)
+
+
 def parity_subset(entries: Sequence[Entry]) -> list[Entry]:
     """Published figures rest on this choice, so it must never change."""
-    groups: dict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        groups[entry.info.sub_category].append(entry)
+    groups = _grouped(entries, lambda entry: entry.info.sub_category)
     if len(groups) > PARITY_SIZE:
         raise CLBenchError(
             f"{PARITY_SIZE} tasks can't cover {len(groups)} sub-categories. Select with --task-ids instead."
         )
-    size = min(PARITY_SIZE, len(entries))
-    seats = dict.fromkeys(sorted(groups), 1)
-    # Each further seat goes to the sub-category that is furthest below its share.
-    for _ in range(size - len(seats)):
-        seats[max(seats, key=lambda name: len(groups[name]) * size - seats[name] * len(entries))] += 1
-    chosen = [entry for name, count in seats.items() for entry in sorted(groups[name], key=_rank)[:count]]
-    return sorted(chosen, key=lambda entry: entry.index)
+    return _stratified(groups, min(PARITY_SIZE, len(entries)), 1, _parity_rank)
 
 
-def _rank(entry: Entry) -> tuple[bytes, str]:
+def _parity_rank(entry: Entry) -> bytes:
     # Ids repeat in early revisions. The content breaks the tie, since row order must not.
-    return hashlib.sha256(entry.info.task_id.encode()).digest(), entry.info.content_hash
+    return hashlib.sha256(entry.info.task_id.encode()).digest() + entry.info.content_hash.encode()
+
+
+def _grouped(entries: Sequence[Entry], name_of: Callable[[Entry], str]) -> dict[str, list[Entry]]:
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[name_of(entry)].append(entry)
+    return groups
+
+
+def _stratified(groups: dict[str, list[Entry]], size: int, least: int, rank: Callable[[Entry], bytes]) -> list[Entry]:
+    total = sum(map(len, groups.values()))
+    seats = dict.fromkeys(sorted(groups), least)
+    # Each further seat goes to the group that is furthest below its share.
+    for _ in range(size - least * len(seats)):
+        seats[max(seats, key=lambda name: len(groups[name]) * size - seats[name] * total)] += 1
+    chosen = [entry for name, count in seats.items() for entry in sorted(groups[name], key=rank)[:count]]
+    return sorted(chosen, key=lambda entry: entry.index)

@@ -51,9 +51,8 @@ class Source:
     line_label: str | None = None
     warning: str | None = None
 
-    def stamp(self, metadata: Row) -> dict[str, str]:
-        """Stored with tasks and answers, so that a report can tell when sources are mixed."""
-        return {"dataset": dataset_of(metadata, self.name), "source_sha256": self.sha256}
+    def dataset_of(self, metadata: Row) -> str:
+        return dataset_of(metadata, self.name)
 
 
 def resolve_source(dataset: str | Path | None = None, revision: str | None = None) -> Source:

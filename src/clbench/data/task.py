@@ -1,7 +1,7 @@
 """The task model, shared by every way of running the benchmark."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from .files import BadRow, Row
 
 ROLES = ("system", "user", "assistant")
 UNCATEGORIZED = "Uncategorized"
+OPENING_LENGTH = 4096
 
 Message = dict[str, str]
 
@@ -92,13 +93,17 @@ def parse_info(row: Row, content_hash: str) -> TaskInfo:
     )
 
 
-def info_of_result(row: Row) -> TaskInfo:
-    """For answer and graded rows, which may have been stripped of their text."""
-    has_text = row.get("messages") and row.get("rubrics")
-    return parse_info(row, hash_content(parse_messages(row), parse_rubrics(row)) if has_text else "")
+def input_bytes(messages: Sequence[Message]) -> int:
+    return sum(len(message["content"].encode()) for message in messages)
 
 
-def hash_content(messages: Sequence[Message], rubrics: Sequence[str]) -> str:
+def opening_hash(messages: Sequence[Message]) -> int | None:
+    """Equal for conversations that open with the same 1,024 tokens or so, and None for a shorter one."""
+    opening = "".join(message["content"][:OPENING_LENGTH] for message in messages)[:OPENING_LENGTH]
+    return hash(opening) if len(opening) == OPENING_LENGTH else None
+
+
+def hash_content(messages: Sequence[Mapping[str, str]], rubrics: Sequence[str]) -> str:
     """Stored in task folders and verdicts, so it must never change."""
     digest = hashlib.sha256()
     parts = [(message["role"], message["content"]) for message in messages]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from .layout import MARKER
+from ..formats.task_folder import MARKER
 
 _TASK_NAME = re.compile(r"clbench(-life|-sample)?-task-\d+")
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -71,7 +71,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _write_tree(root: str, files: Mapping[str, bytes]) -> None:
-    # Descriptors and strings: a full run writes 64,000 small files, and open() adds system calls to each.
+    # Descriptors and strings: a full run writes 100,000 small files, and open() adds system calls to each.
     os.mkdir(root)
     made = {""}
 

@@ -2,31 +2,42 @@
 
 import hashlib
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 import tomli_w
 
+from ..data.dataset import Dataset
 from ..data.errors import CLBenchError
 from ..data.sources import Source
 from ..data.task import Task
+from ..formats import dataset_toml
+from ..formats.manifest import Manifest
+from ..formats.task_folder import MARKER, MESSAGES_DIR, RUBRICS_FILE, rubrics_bytes, task_ref
 from ..runtime.messages import message_files
-from ..runtime.text import json_bytes
-from .layout import DEFAULT_BASE_IMAGE, MARKER, MESSAGES_DIR, RUBRICS_FILE, RUBRICS_FORMAT_VERSION
+from . import instruction
+
+DEFAULT_BASE_IMAGE = "python:3.13-slim-bookworm"
 
 _PACKAGE = Path(__file__).parent.parent
 _TEMPLATES = _PACKAGE / "task-template"
 _RUNTIME = _PACKAGE / "runtime"
 
-_COPIED = ("instruction.md", "solution/solve.sh", "solution/oracle.py", "tests/test.sh", "tests/evaluate.py")
+_COPIED = ("solution/solve.sh", "solution/oracle.py", "tests/test.sh", "tests/evaluate.py")
 _BUILD_FILES = ("environment/docker-compose.yaml", "environment/.dockerignore")
-_CLIENT = ("__init__.py", "settings.py", "text.py", "failures.py", "chat.py")
+_CLIENT = (
+    *("__init__.py", "records.py", "lifetimes.py", "settings.py", "text.py", "traces.py"),
+    *("calls.py", "faults.py", "payloads.py", "transport.py", "pacing.py", "caller.py"),
+)
 _RUNTIME_FILES = {
-    "solution": (*_CLIENT, "messages.py", "oracle.py"),
+    "solution": (*_CLIENT, "messages.py", "oracle.py", "solver.py"),
     "tests": (
         *_CLIENT,
-        *("answer.py", "reply.py", "prompting.py", "verdict.py", "judge.py", "verifier.py"),
+        *("answer_reader.py", "statuses.py", "lenient_json.py", "verdict_parser.py"),
+        *("prompting.py", "judge.py", "task_files.py", "verifier.py"),
         *(f"prompts/{prompt.name}" for prompt in sorted(_RUNTIME.glob("prompts/*.md"))),
     ),
 }
@@ -40,6 +51,8 @@ class TaskOptions:
     base_image: str | None = None
     image: str | None = None
     judge_prompt: str | None = None
+    inline: bool = False
+    allowlist: bool = False
 
     def __post_init__(self) -> None:
         for reference in (self.base_image, self.image):
@@ -47,61 +60,82 @@ class TaskOptions:
                 raise CLBenchError(f"{reference!r} is not an image name. Write it like {DEFAULT_BASE_IMAGE}.")
 
 
+class RenderedTask(NamedTuple):
+    files: dict[str, bytes]
+    digest: str
+    left_on_files: bool
+
+
 def _source(path: Path) -> str:
     # Text mode, so that a checkout with CRLF still gives scripts that run.
     return path.read_text(encoding="utf-8")
 
 
-def _compile(text: str) -> jinja2.Template:
+def _compile(name: str) -> jinja2.Template:
     jinja = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    return jinja.from_string(text)
+    return jinja.from_string(_source(_TEMPLATES / name))
 
 
-def render_dockerfile(options: TaskOptions) -> bytes:
-    template = _compile(_source(_TEMPLATES / "environment/Dockerfile"))
-    return template.render(base_image=options.base_image or DEFAULT_BASE_IMAGE, image=options.image).encode()
+def render_dockerfile(options: TaskOptions, agents: Mapping[str, str]) -> bytes:
+    base_image = options.base_image or DEFAULT_BASE_IMAGE
+    return _compile("environment/Dockerfile").render(base_image=base_image, image=options.image, agents=agents).encode()
 
 
 class TaskTemplate:
     def __init__(self, options: TaskOptions) -> None:
         self.options = options
-        self._config = _compile(_source(_TEMPLATES / "task.toml"))
+        self._config, self._instruction = _compile("task.toml"), _compile("instruction.md")
         copied = _COPIED if options.image else _COPIED + _BUILD_FILES
         self._common = {name: _source(_TEMPLATES / name).encode() for name in copied}
         for folder, names in _RUNTIME_FILES.items():
             self._common |= {f"{folder}/runtime/{name}": _source(_RUNTIME / name).encode() for name in names}
         if not options.image:
-            self._common["environment/Dockerfile"] = render_dockerfile(options)
+            self._common["environment/Dockerfile"] = render_dockerfile(options, {})
         if options.judge_prompt:
             self._common["tests/judge-prompt.md"] = options.judge_prompt.encode()
+        self._common_hashes = dataset_toml.hash_files(self._common)
 
-    def fingerprint(self) -> str:
-        """Differs whenever the same row would give another task, as after an upgrade."""
-        digest = hashlib.sha256(self._render_config("").encode())
-        for name, content in sorted(self._common.items()):
-            digest.update(f"{name} {len(content)}\n".encode() + content)
-        return digest.hexdigest()
+    def manifest(self, dataset: Dataset) -> Manifest:
+        source, options = dataset.source, self.options
+        # Differs whenever the same row would give another task, as after an upgrade.
+        fingerprint = [self._render_config(""), _source(_TEMPLATES / "instruction.md"), *self._common_hashes.values()]
+        return Manifest(
+            name=source.name,
+            source=source.origin,
+            revision=source.revision,
+            sha256=source.sha256,
+            rows=len(dataset.entries),
+            base_image=None if options.image else options.base_image or DEFAULT_BASE_IMAGE,
+            image=options.image,
+            judge_prompt_sha256=options.judge_prompt and hashlib.sha256(options.judge_prompt.encode()).hexdigest(),
+            template_sha256=hashlib.sha256("".join(fingerprint).encode()).hexdigest(),
+            instruction="inline" if options.inline else "files",
+            allowlist=options.allowlist,
+        )
 
-    def render(self, name: str, task: Task, source: Source) -> dict[str, bytes]:
-        info = task.info
+    def render(self, name: str, task: Task, source: Source) -> RenderedTask:
+        info, messages = task.info, dict(message_files(task.messages))
+        inlined = instruction.inline(self._instruction, task, messages) if self.options.inline else None
+        ref = replace(
+            task_ref(name, info, sum(map(len, messages.values())), source.dataset_of(task.metadata), source.sha256),
+            index=task.index,
+            instruction="inline" if self.options.inline else "files",
+            left_on_files=self.options.inline and not inlined,
+        )
         metadata = {
             "category": info.category,
             "sub_category": info.sub_category,
             "source_id": info.task_id,
             "context_id": info.context_id,
         }
-        spec = {
-            "format_version": RUBRICS_FORMAT_VERSION,
-            "task": {"name": name, "index": task.index, **asdict(info), **source.stamp(task.metadata)},
-            "metadata": task.metadata,
-            "rubrics": task.rubrics,
-        }
-        return {
-            **self._common,
-            **{f"{MESSAGES_DIR}/{file}": content for file, content in message_files(task.messages)},
-            RUBRICS_FILE: json_bytes(spec),
+        own = {
+            **{f"{MESSAGES_DIR}/{file}": content for file, content in messages.items()},
+            "instruction.md": inlined or instruction.listing_files(self._instruction, task, messages),
+            RUBRICS_FILE: rubrics_bytes(ref, task),
             "task.toml": (self._render_config(name) + tomli_w.dumps({"metadata": metadata})).encode(),
         }
+        digest = dataset_toml.digest(self._common_hashes | dataset_toml.hash_files(own))
+        return RenderedTask(self._common | own, digest, ref.left_on_files)
 
     def _render_config(self, name: str) -> str:
-        return self._config.render(marker=MARKER, name=name, image=self.options.image)
+        return self._config.render(marker=MARKER, name=name, image=self.options.image, allowlist=self.options.allowlist)

@@ -1,151 +1,116 @@
-"""The judge: solved, failed, or unscored with a reason."""
+"""The judge: which calls to make, and what their replies mean. Someone else carries them."""
 
-import asyncio
 import json
 from collections.abc import Sequence
-from typing import Self
+from dataclasses import dataclass, replace
 
-from .answer import Answer
-from .chat import Chat, Ledger, Reply
-from .failures import FATAL_CAUSES, CallFailure, Cause, UnusableReply
-from .prompting import RUBRIC_SCHEMA, build_prompt, grading_schema
-from .reply import Grading, parse_grading, parse_rubric_grading, status_word
+from .calls import FATAL_CAUSES, Cause, Exchange, Fault, Reply, Request, count_calls, total_usage
+from .prompting import RUBRIC_SCHEMA, build_prompt, grading_schema, judge_identity
+from .records import Answer, Verdict
 from .settings import JudgeSettings
-from .verdict import UNDECIDED, Verdict, verdict_for_fault
+from .statuses import read_statuses
+from .verdict_parser import Grading, NoVerdict, parse_grading, parse_rubric_grading
 
-RUBRICS_AT_ONCE = 8
-_TOO_LONG = (Cause.CONTEXT_OVERFLOW, Cause.REQUEST_TOO_LARGE)
+# The written status of a rubric whose own call gave no verdict.
+UNDECIDED = "unscored"
 
 
+def verdict_for_fault(answer: Answer) -> Verdict | None:
+    return Verdict(0, answer.fault, answer.fault_detail) if answer.fault else None
+
+
+@dataclass(frozen=True)
 class Judge:
-    def __init__(self, settings: JudgeSettings, slots: asyncio.Semaphore | None = None) -> None:
-        """`slots` bounds the calls in flight across every judge that shares it."""
-        self.settings = settings
-        self._chat = Chat(settings.endpoint, settings.retry, slots)
-        self._per_rubric = settings.mode == "per-rubric"
+    """The judging of one answer."""
 
-    async def __aenter__(self) -> Self:
-        return self
+    settings: JudgeSettings
+    rubrics: Sequence[str]
+    answer: Answer
 
-    async def __aexit__(self, *_: object) -> None:
-        await self._chat.__aexit__()
+    @property
+    def _per_rubric(self) -> bool:
+        return self.settings.mode == "per-rubric"
 
-    async def grade(self, rubrics: Sequence[str], answer: Answer) -> Verdict:
-        if faulted := verdict_for_fault(answer):
-            return faulted
-        ledger = Ledger()
-        grade = self._grade_each if self._per_rubric else self._grade_together
-        verdict = await grade(rubrics, answer.text, ledger)
-        verdict.notes[:0] = answer.notes
-        verdict.attempts, verdict.usage, verdict.raw_replies = ledger.attempts, ledger.usage, ledger.replies
-        return self._without_key(verdict)
+    def requests(self) -> list[Request]:
+        if self.answer.fault:
+            return []
+        groups = [[rubric] for rubric in self.rubrics] if self._per_rubric else [list(self.rubrics)]
+        schema = RUBRIC_SCHEMA if self._per_rubric else grading_schema(len(self.rubrics))
+        prompts = (build_prompt(self.settings, group, self.answer.text) for group in groups)
+        wanted = schema if self.settings.schema else None
+        return [Request([{"role": "user", "content": prompt}], self._vet, wanted) for prompt in prompts]
 
-    async def _grade_together(self, rubrics: Sequence[str], answer: str, ledger: Ledger) -> Verdict:
-        try:
-            grading = await self._ask(rubrics, answer, ledger)
-        except CallFailure as failure:
-            return await self._after_failure(failure, rubrics, ledger)
-        verdict = _decided(grading.passed, grading.statuses)
-        verdict.rationale = grading.rationale
-        if len(grading.statuses) != len(rubrics):
-            verdict.notes.append(f"The judge gave {len(grading.statuses)} statuses for {len(rubrics)} rubrics.")
-        if unusual := sum(status_word(status) not in ("yes", "no") for status in grading.statuses):
-            verdict.notes.append(f"{unusual} of the statuses are neither yes nor no.")
-        return verdict
-
-    async def _grade_each(self, rubrics: Sequence[str], answer: str, ledger: Ledger) -> Verdict:
-        results = await self._ask_each(rubrics, answer, ledger)
-        statuses: list[object] = [
-            ("yes" if result.passed else "no") if isinstance(result, Grading) else UNDECIDED for result in results
-        ]
-        failures = {
-            result: rubric for result, rubric in zip(results, rubrics, strict=True) if isinstance(result, CallFailure)
-        }
-        if "no" in statuses or not failures:
-            verdict = _decided("no" not in statuses, statuses)
-        else:
-            # An overflow first, since it can settle the verdict; then what should stop a run.
-            failure = max(failures, key=lambda f: (f.cause in _TOO_LONG, f.cause in FATAL_CAUSES))
-            verdict = await self._after_failure(failure, [failures[failure]], ledger)
-            verdict.statuses = statuses
-        verdict.reasonings = [r.rationale if isinstance(r, Grading) else str(r) for r in results]
-        verdict.rationale = "\n".join(f"{number}. {text}" for number, text in enumerate(verdict.reasonings, 1))
-        return verdict
-
-    async def _ask_each(self, rubrics: Sequence[str], answer: str, ledger: Ledger) -> list[Grading | CallFailure]:
-        turns = asyncio.Semaphore(RUBRICS_AT_ONCE)
-        fatal: list[CallFailure] = []
-
-        async def ask(rubric: str) -> Grading | CallFailure:
-            async with turns:
-                if fatal:
-                    return fatal[0]
-                try:
-                    return await self._ask([rubric], answer, ledger)
-                except CallFailure as failure:
-                    if failure.cause in FATAL_CAUSES:
-                        fatal.append(failure)
-                    return failure
-
-        return await asyncio.gather(*map(ask, rubrics))
-
-    async def _ask(self, rubrics: Sequence[str], answer: str, ledger: Ledger) -> Grading:
-        parse = parse_rubric_grading if self._per_rubric else parse_grading
-        schema = RUBRIC_SCHEMA if self._per_rubric else grading_schema(len(rubrics))
-        messages = [{"role": "user", "content": build_prompt(self.settings, rubrics, answer)}]
-        return await self._chat.ask(messages, lambda reply: parse(_whole_text(reply), answer), ledger, schema)
-
-    async def _after_failure(self, failure: CallFailure, rubrics: Sequence[str], ledger: Ledger) -> Verdict:
-        """An overflow is the agent's doing only if the same request fits without the answer."""
-        if failure.cause not in _TOO_LONG:
-            return Verdict("unscored", failure.cause, str(failure))
-        messages = [{"role": "user", "content": build_prompt(self.settings, rubrics, "")}]
-        try:
-            fits = await self._chat.ask(messages, lambda reply: reply.finish_reason != "length", ledger)
-        except CallFailure as second:
-            if second.cause not in _TOO_LONG:
-                return Verdict("unscored", second.cause, str(second))
-            fits = False
-        if fits:
-            return Verdict("failed", "answer_overflows_judge", f"The answer is too long to judge. {failure}")
-        setting = self.settings.endpoint.setting_names["MODEL"]
-        return Verdict(
-            "unscored", "judge_too_small", f"The rubrics alone overflow the judge. Change {setting}. {failure}"
+    def decide(self, exchanges: Sequence[Exchange]) -> Verdict:
+        """`exchanges` are in the order of the requests."""
+        finals = [exchange[-1] for exchange in exchanges]
+        replies = [reply for exchange in exchanges for reply in exchange]
+        results = [reply.fault or self._parse(reply) for reply in finals]
+        verdict = verdict_for_fault(self.answer) or (
+            self._decide_each(results) if self._per_rubric else self._decide_together(results[0])
+        )
+        return replace(
+            verdict,
+            notes=self.answer.notes + verdict.notes,
+            raw_replies=tuple(self._redact(reply.text) for reply in replies if reply.text or reply.usage),
+            judge=judge_identity(self.settings),
+            attempts=count_calls(replies),
+            usage=total_usage(replies),
+            schema_dropped=any(reply.schema_dropped for reply in finals),
+            prompt_cut=any(reply.prompt_cut for reply in finals),
         )
 
-    def _without_key(self, verdict: Verdict) -> Verdict:
-        redact = self.settings.endpoint.redact
-        verdict.rationale = redact(verdict.rationale)
-        verdict.reasonings = list(map(redact, verdict.reasonings))
-        verdict.raw_replies = list(map(redact, verdict.raw_replies))
-        verdict.statuses = [
-            status if isinstance(status, int) else redact(_as_text(status)) for status in verdict.statuses
+    def _redact(self, text: str) -> str:
+        return self.settings.endpoint.redact(text)
+
+    def _parse(self, reply: Reply) -> Grading:
+        parse = parse_rubric_grading if self._per_rubric else parse_grading
+        return parse(self._redact(reply.text), self.answer.text)
+
+    def _vet(self, reply: Reply) -> Reply:
+        if reply.fault:
+            return reply
+        try:
+            if reply.cut_off or not reply.text.strip():
+                raise NoVerdict("was cut off by the length limit" if reply.cut_off else "is empty")
+            self._parse(reply)
+        except NoVerdict as problem:
+            return reply.with_fault(Cause.UNUSABLE_REPLY, str(problem))
+        return reply
+
+    def _decide_together(self, result: Grading | Fault) -> Verdict:
+        if isinstance(result, Fault):
+            return Verdict(None, result.cause, result.detail)
+        written = [status if isinstance(status, int | str) else json.dumps(status) for status in result.statuses]
+        verdict = self._decided(result.passed, result.statuses)
+        notes = []
+        if (given := len(read_statuses(result.statuses))) != len(self.rubrics) != len(written):
+            notes.append(f"The judge gave {given} statuses for {len(self.rubrics)} rubrics.")
+        elif unusual := verdict.statuses.count("unknown"):
+            notes.append(f"{unusual} of the statuses are neither yes nor no.")
+        # An object's own form would be lost in a file, so its meaning is stored.
+        if any(isinstance(status, dict) for status in result.statuses):
+            written = [{"met": "yes", "unmet": "no"}.get(status, status) for status in read_statuses(result.statuses)]
+        return replace(verdict, written_statuses=tuple(written), rationale=result.rationale, notes=tuple(notes))
+
+    def _decide_each(self, results: Sequence[Grading | Fault]) -> Verdict:
+        written = [
+            ("yes" if result.passed else "no") if isinstance(result, Grading) else UNDECIDED for result in results
         ]
-        return verdict
+        faults = [result for result in results if isinstance(result, Fault)]
+        verdict = self._decided("no" not in written, written)
+        # One failed rubric settles the score, but a run that was stopped can still finish the others.
+        stopped = any(fault.cause == Cause.STOPPED for fault in faults)
+        if faults and (verdict.score or stopped):
+            fault = max(faults, key=lambda fault: (fault.cause in FATAL_CAUSES, fault.cause != Cause.STOPPED))
+            verdict = replace(verdict, score=None, reason=fault.cause, detail=fault.detail)
+        reasonings = tuple(result.rationale if isinstance(result, Grading) else result.detail for result in results)
+        rationale = "\n".join(f"{number}. {text}" for number, text in enumerate(reasonings, 1))
+        return replace(verdict, reasonings=reasonings, rationale=rationale)
 
-
-async def grade_once(settings: JudgeSettings, rubrics: Sequence[str], answer: Answer) -> Verdict:
-    async with Judge(settings) as judge:
-        return await judge.grade(rubrics, answer)
-
-
-def _as_text(status: object) -> str:
-    return status if isinstance(status, str) else json.dumps(status)
-
-
-def _whole_text(reply: Reply) -> str:
-    if reply.finish_reason == "length":
-        raise UnusableReply("was cut off by the length limit")
-    if reply.refusal or reply.finish_reason == "content_filter":
-        raise UnusableReply("is a refusal")
-    if not reply.text.strip():
-        raise UnusableReply("is empty")
-    return reply.text
-
-
-def _decided(passed: bool, statuses: list[object]) -> Verdict:
-    if passed:
-        return Verdict("solved", "all_rubrics_met", "Every rubric is met.", statuses)
-    missed = sum(status_word(status) == "no" for status in statuses)
-    detail = f"{missed} of {len(statuses)} rubrics are not met." if missed else "The judge's score is 0."
-    return Verdict("failed", "rubric_not_met", detail, statuses)
+    def _decided(self, passed: bool, written: Sequence[object]) -> Verdict:
+        statuses = read_statuses(written, len(self.rubrics))
+        if passed:
+            return Verdict(1, "all_rubrics_met", "Every rubric is met.", statuses, tuple(written))
+        missed = statuses.count("unmet")
+        detail = f"{missed} of {len(statuses)} rubrics are not met." if missed else "The judge's score is 0."
+        return Verdict(0, "rubric_not_met", detail, statuses, tuple(written))

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from .reply import RATIONALE_KEY, SCORE_KEY, STATUS_KEY
+from .records import JudgeIdentity
 from .settings import JudgeSettings
+from .verdict_parser import RATIONALE_KEY, SCORE_KEY, STATUS_KEY
 
 
 @cache
@@ -16,8 +16,13 @@ def _own_template(mode: str) -> str:
     return (Path(__file__).parent / "prompts" / f"{mode}.md").read_text(encoding="utf-8")
 
 
-def template_for(settings: JudgeSettings) -> str:
+def _template_for(settings: JudgeSettings) -> str:
     return settings.custom_prompt or _own_template(settings.mode)
+
+
+def judge_identity(settings: JudgeSettings) -> JudgeIdentity:
+    endpoint, prompt_hash = settings.endpoint, hashlib.sha256(_template_for(settings).encode()).hexdigest()
+    return JudgeIdentity(endpoint.model, settings.mode, prompt_hash, endpoint.effort, endpoint.tuning, settings.schema)
 
 
 def build_prompt(settings: JudgeSettings, rubrics: Sequence[str], answer: str) -> str:
@@ -28,10 +33,10 @@ def build_prompt(settings: JudgeSettings, rubrics: Sequence[str], answer: str) -
         values["fence"] = f"answer-{hashlib.sha256(answer.encode()).hexdigest()[:32]}"
         values["rubric"] = rubrics[0]
     # One pass, so that "{answer}" inside a rubric, or the reverse, stays text.
-    return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template_for(settings))
+    return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), _template_for(settings))
 
 
-def _object_of(properties: dict[str, Any]) -> dict[str, Any]:
+def _object_of(properties: dict[str, object]) -> dict[str, object]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
@@ -39,7 +44,7 @@ def _object_of(properties: dict[str, Any]) -> dict[str, Any]:
 RUBRIC_SCHEMA = _object_of({"reasoning": {"type": "string"}, "passed": {"type": "boolean"}})
 
 
-def grading_schema(rubric_count: int) -> dict[str, Any]:
+def grading_schema(rubric_count: int) -> dict[str, object]:
     status = {"type": "string", "enum": ["yes", "no"]}
     return _object_of(
         {

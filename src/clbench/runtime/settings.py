@@ -1,5 +1,6 @@
 """Settings, read from environment variables. Blank means unset."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
@@ -7,13 +8,22 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from .lifetimes import CHEAP_MODEL, choose_model
+from .records import Tuning
+from .text import json_or_none
+
 OPENAI_URL = "https://api.openai.com/v1"
-DEFAULT_MODEL = "gpt-4o-mini"
 JUDGE_MODES = ("tolerant", "strict", "per-rubric")
 DEFAULT_JUDGE_TIMEOUT_SEC = 900.0
+# Flex calls can wait a quarter of an hour. This is still inside the verifier's timeout in task.toml.
+FLEX_JUDGE_TIMEOUT_SEC = 1700.0
 
-SHUTDOWN_DATES = {"gpt-5-mini": "2026-12-11", "gpt-4o-mini": "2027-01-14", "gpt-5.1": "2027-04-01"}
-CURRENT_MODEL = "gpt-5.4-mini"
+ENDPOINT_SUFFIXES = (
+    *("MODEL", "BASE_URL", "API_KEY", "REASONING_EFFORT"),
+    *("API", "STREAM", "TEMPERATURE", "MAX_TOKENS", "EXTRA_BODY", "SERVICE_TIER"),
+)
+_SWITCH = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
+_OUR_BODY_KEYS = ("model", "messages", "input", "stream")
 
 
 class SettingsError(Exception):
@@ -26,6 +36,9 @@ class Setting(NamedTuple):
     name: str
     value: str | None
 
+    def refuse(self, advice: str) -> SettingsError:
+        return SettingsError(f"{self.name} is {self.value!r}. {advice}")
+
 
 # By the variable's suffix: {"MODEL": Setting("--judge-model", ...)} outranks JUDGE_MODEL.
 Overrides = Mapping[str, Setting]
@@ -33,10 +46,16 @@ Overrides = Mapping[str, Setting]
 
 @dataclass(frozen=True)
 class Endpoint:
+    """`notice` warns of the model's shutdown."""
+
     model: str
     base_url: str = field(repr=False)
     api_key: str | None = field(repr=False)
     effort: str | None
+    tuning: Tuning
+    stream: bool
+    service_tier: str | None
+    notice: str | None
     setting_names: Mapping[str, str]
 
     @property
@@ -64,10 +83,11 @@ class JudgeSettings:
     endpoint: Endpoint
     mode: str
     custom_prompt: str | None
+    schema: bool
     retry: RetryPolicy
 
 
-def _lookup(env: Mapping[str, str], overrides: Overrides, role: str, suffix: str) -> Setting:
+def lookup(env: Mapping[str, str], overrides: Overrides, role: str, suffix: str) -> Setting:
     names = [f"{role}_{suffix}"]
     if suffix in ("API_KEY", "BASE_URL"):
         names.append(f"OPENAI_{suffix}")
@@ -82,18 +102,33 @@ def _lookup(env: Mapping[str, str], overrides: Overrides, role: str, suffix: str
 def _one_of(setting: Setting, choices: tuple[str, ...], default: str) -> str:
     value = (setting.value or default).lower()
     if value not in choices:
-        raise SettingsError(f"{setting.name} is {setting.value!r}. Use one of: {', '.join(choices)}.")
+        raise setting.refuse(f"Use one of: {', '.join(choices)}.")
     return value
 
 
-def _seconds(setting: Setting, default: float) -> float:
+def _switch(setting: Setting, default: str) -> bool:
+    return _SWITCH[_one_of(setting, tuple(_SWITCH), default)]
+
+
+def _number(setting: Setting, least: float, advice: str) -> float | None:
+    if setting.value is None:
+        return None
     try:
-        seconds = float(setting.value or default)
+        number = float(setting.value)
     except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < math.inf:
-        raise SettingsError(f"{setting.name} is {setting.value!r}. Use a number of seconds above 0.")
-    return seconds
+        number = math.nan
+    if not least <= number < math.inf:
+        raise setting.refuse(advice)
+    return number
+
+
+def _extra_body(setting: Setting) -> str | None:
+    body = json_or_none(setting.value or "{}")
+    if not isinstance(body, dict):
+        raise setting.refuse('Write a JSON object, such as {"top_p": 0.9}.')
+    if taken := [key for key in _OUR_BODY_KEYS if key in body]:
+        raise setting.refuse(f'Leave out "{taken[0]}", which the run itself sets.')
+    return json.dumps(body, sort_keys=True) if body else None
 
 
 def _is_web_address(text: str) -> bool:
@@ -113,22 +148,30 @@ def read_endpoint(
     role: Literal["JUDGE", "ORACLE"],
     env: Mapping[str, str],
     overrides: Overrides | None = None,
-    default_model: str = DEFAULT_MODEL,
+    default_model: str = CHEAP_MODEL,
 ) -> Endpoint:
-    found = {
-        suffix: _lookup(env, overrides or {}, role, suffix)
-        for suffix in ("MODEL", "BASE_URL", "API_KEY", "REASONING_EFFORT")
-    }
+    found = {suffix: lookup(env, overrides or {}, role, suffix) for suffix in ENDPOINT_SUFFIXES}
     url, key = found["BASE_URL"], found["API_KEY"]
     if url.value and not _is_web_address(url.value):
         raise SettingsError(f"{url.name} is not an http(s) address. Write it like {OPENAI_URL}.")
     if key.value and not is_usable_key(key.value):
         raise SettingsError(f"{key.name} holds a line break or a non-ASCII character. Copy the key again.")
+    model, notice = choose_model(found["MODEL"].value, default_model, found["MODEL"].name)
+    max_tokens = _number(found["MAX_TOKENS"], 1, "Use a whole number from 1.")
     return Endpoint(
-        model=found["MODEL"].value or default_model,
+        model=model,
         base_url=url.value or OPENAI_URL,
         api_key=key.value,
         effort=found["REASONING_EFFORT"].value,
+        tuning=Tuning(
+            api=_one_of(found["API"], ("chat", "responses"), "chat"),
+            temperature=_number(found["TEMPERATURE"], 0, "Use a number from 0."),
+            max_tokens=int(max_tokens) if max_tokens else None,
+            extra_body=_extra_body(found["EXTRA_BODY"]),
+        ),
+        stream=_switch(found["STREAM"], "off"),
+        service_tier=found["SERVICE_TIER"].value,
+        notice=notice,
         setting_names={suffix: setting.name for suffix, setting in found.items()},
     )
 
@@ -138,32 +181,29 @@ def read_judge_settings(
     overrides: Overrides | None = None,
     *,
     custom_prompt: str | None = None,
-    default_model: str = DEFAULT_MODEL,
+    default_model: str = CHEAP_MODEL,
     default_mode: str = "tolerant",
     max_retries: int | None = None,
 ) -> JudgeSettings:
-    def lookup(suffix: str) -> Setting:
-        return _lookup(env, overrides or {}, "JUDGE", suffix)
-
-    mode = _one_of(lookup("MODE"), JUDGE_MODES, default_mode)
+    mode_setting, schema, timeout = (
+        lookup(env, overrides or {}, "JUDGE", suffix) for suffix in ("MODE", "SCHEMA", "TIMEOUT_SEC")
+    )
+    mode = _one_of(mode_setting, JUDGE_MODES, default_mode)
     if custom_prompt is not None and mode == "per-rubric":
         raise SettingsError(
-            f"{lookup('MODE').name} is per-rubric, but a --judge-prompt is for one call. Use only one of them."
+            f"{mode_setting.name} is per-rubric, but a --judge-prompt is for one call. Use only one of them."
         )
+    endpoint = read_endpoint("JUDGE", env, overrides, default_model)
+    usual_timeout = FLEX_JUDGE_TIMEOUT_SEC if endpoint.service_tier == "flex" else DEFAULT_JUDGE_TIMEOUT_SEC
+    seconds = _number(timeout, math.ulp(0), "Use a number of seconds above 0.") or usual_timeout
     return JudgeSettings(
-        endpoint=read_endpoint("JUDGE", env, overrides, default_model),
+        endpoint=endpoint,
         mode=mode if custom_prompt is None else "custom",
         custom_prompt=custom_prompt,
-        retry=RetryPolicy(_seconds(lookup("TIMEOUT_SEC"), DEFAULT_JUDGE_TIMEOUT_SEC), max_retries=max_retries),
+        schema=_switch(schema, "on"),
+        retry=RetryPolicy(seconds, max_retries=max_retries),
     )
 
 
 def zero_on_error(env: Mapping[str, str]) -> bool:
-    return _one_of(_lookup(env, {}, "JUDGE", "ON_ERROR"), ("unscored", "zero"), "unscored") == "zero"
-
-
-def shutdown_notice(model: str) -> str | None:
-    family = re.sub(r"-\d{4}-\d\d-\d\d$", "", model.rpartition("/")[2])
-    if family not in SHUTDOWN_DATES:
-        return None
-    return f"The announced shutdown of {family} is {SHUTDOWN_DATES[family]}; {CURRENT_MODEL} is current."
+    return _one_of(lookup(env, {}, "JUDGE", "ON_ERROR"), ("unscored", "zero"), "unscored") == "zero"

@@ -5,24 +5,11 @@ import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LEADING_THOUGHTS = re.compile(r"(?:\s*<think>.*?(?:</think>|\Z))+\s*", re.DOTALL)
-_THOUGHT_END = re.compile(r"</think>[ \t]*\r?\n\s*")
 
 
 def without_surrogates(text: str) -> str:
     """JSON can spell half a character, and UTF-8 can't carry one."""
     return _SURROGATE.sub("\ufffd", text)
-
-
-def without_thoughts(text: str) -> str:
-    """Drops a reasoning trace at the start. Tags further on are part of what was said."""
-    if thoughts := _LEADING_THOUGHTS.match(text):
-        return text[thoughts.end() :]
-    # Some chat templates put the opening tag in the prompt, so only the closing one comes back.
-    end = _THOUGHT_END.search(text)
-    if end and "<think>" not in text[: end.start()]:
-        return text[end.end() :]
-    return text
 
 
 def printable(text: str) -> str:
@@ -38,3 +25,22 @@ def shorten(text: str, length: int) -> str:
 def json_bytes(value: object, indent: int | None = None) -> bytes:
     # A lone surrogate comes out as the JSON escape that it went in as.
     return (json.dumps(value, ensure_ascii=False, indent=indent) + "\n").encode("utf-8", "backslashreplace")
+
+
+def json_part(value: object, *path: str | int) -> object:
+    """What stands at a path in JSON of unknown shape, or None."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and value:
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def json_or_none(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None

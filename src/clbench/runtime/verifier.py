@@ -1,16 +1,17 @@
 """A Harbor verifier: the answer file in, the reward and the verdict's record out."""
 
-import asyncio
 import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from .answer import read_answer
-from .failures import Cause
-from .judge import grade_once
+from .answer_reader import read_answer
+from .caller import ask_now
+from .calls import Cause
+from .judge import Judge, verdict_for_fault
+from .records import Verdict, as_object
 from .settings import SettingsError, read_judge_settings, zero_on_error
-from .text import json_bytes
-from .verdict import Verdict, summarize_record, verdict_for_fault, verdict_record
+from .task_files import TaskRef, VerdictFile, verdict_file
+from .text import json_bytes, printable, shorten
 
 
 def verify(tests: Path, root: Path, env: Mapping[str, str]) -> tuple[bool, str]:
@@ -18,28 +19,52 @@ def verify(tests: Path, root: Path, env: Mapping[str, str]) -> tuple[bool, str]:
     logs = root / "logs/verifier"
     logs.mkdir(parents=True, exist_ok=True)
     spec = json.loads((tests / "rubrics.json").read_bytes())
+    task, rubrics = TaskRef(**spec["task"]), spec["rubrics"]
     prompt_file = tests / "judge-prompt.md"
     custom_prompt = prompt_file.read_bytes().decode() if prompt_file.exists() else None
     answer = read_answer(root / "app/result.json")
     settings, reward_if_unscored = None, None
 
-    def save(verdict: Verdict) -> str:
-        record = verdict_record(verdict, spec["task"], spec["rubrics"], settings)
-        (logs / "verdict.json").write_bytes(json_bytes(record, indent=2))
-        return summarize_record(record)
+    def save(verdict: Verdict) -> VerdictFile:
+        record = verdict_file(verdict, task, rubrics, settings)
+        (logs / "verdict.json").write_bytes(json_bytes(as_object(record), indent=2))
+        return record
 
     try:
         reward_if_unscored = 0 if zero_on_error(env) else None
         settings = read_judge_settings(env, custom_prompt=custom_prompt)
     except SettingsError as error:
-        verdict = verdict_for_fault(answer) or Verdict("unscored", Cause.BAD_SETTING, str(error))
+        verdict = verdict_for_fault(answer) or Verdict(None, Cause.BAD_SETTING, str(error))
     else:
         # This one stays if Harbor's timeout ends the process, so the trial can still be graded later.
-        save(Verdict("unscored", "interrupted", "The verifier stopped before the judge replied."))
-        verdict = asyncio.run(grade_once(settings, spec["rubrics"], answer))
+        save(Verdict(None, "interrupted", "The verifier stopped before the judge replied."))
+        judge = Judge(settings, rubrics, answer)
+        verdict = judge.decide(ask_now(settings.endpoint, settings.retry, judge.requests()))
 
-    summary = save(verdict)
+    lines = _summary(save(verdict))
+    if settings and settings.endpoint.notice:
+        lines.append(f"Warning: {settings.endpoint.notice}")
     reward = reward_if_unscored if verdict.score is None else verdict.score
     if reward is not None:
         (logs / "reward.txt").write_text(f"{reward}\n")
-    return verdict.score is not None, f"{summary}\nReward: {'none' if reward is None else reward}"
+    lines.append(f"Reward: {'none' if reward is None else reward}")
+    return verdict.score is not None, "\n".join(map(printable, lines))
+
+
+def _summary(record: VerdictFile) -> list[str]:
+    task, used = record.task, record.usage
+    lines = [
+        f"{record.outcome.upper()} ({record.reason}): {record.detail}",
+        f"Task: {task.name}, {task.category} / {task.sub_category}, id {task.task_id}",
+    ]
+    if record.judge:
+        tokens = f"{used.input_tokens:,} input tokens, {used.output_tokens:,} output tokens"
+        lines.append(f"Judge: {record.judge.identity}, {record.attempts} call(s), {tokens}")
+    lines += [
+        f"  {number}. [{result.status}] {shorten(result.rubric, 120)}"
+        for number, result in enumerate(record.rubrics, 1)
+        if result.status is not None
+    ]
+    if record.rationale:
+        lines.append(f"Rationale: {shorten(record.rationale, 600)}")
+    return lines + [f"Note: {note}" for note in record.notes]

@@ -1,10 +1,13 @@
 """The tasks as a single-turn OpenReward environment."""
 
 import asyncio
+import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import ClassVar
+from weakref import WeakValueDictionary
 
 from fastapi import HTTPException
 from openreward.environments import Environment, JSONObject, Message, TextBlock, ToolOutput, terminal, tool
@@ -12,11 +15,15 @@ from pydantic import BaseModel, Field
 
 from ..data.dataset import Dataset, Entry
 from ..data.errors import CLBenchError
-from ..runtime.answer import answer_from_value
+from ..data.task import Task
+from ..runtime.answer_reader import answer_from_value
+from ..runtime.caller import Caller
+from ..runtime.calls import Reply, Request
 from ..runtime.judge import Judge
+from ..runtime.pacing import Pacer
+from ..runtime.records import Verdict, as_object
 from ..runtime.settings import JudgeSettings, is_usable_key
-from ..runtime.text import without_thoughts
-from ..runtime.verdict import Verdict, judge_identity, rubric_results
+from ..runtime.traces import without_trace
 
 KEY_SECRET = "openai_api_key"
 
@@ -31,12 +38,22 @@ class Catalog:
     def __init__(self, dataset: Dataset, entries: Sequence[Entry], settings: JudgeSettings, calls: int) -> None:
         self.dataset = dataset
         self.settings = settings
-        self.slots = asyncio.Semaphore(calls)
+        self._slots = asyncio.Semaphore(calls)
+        self._pacers: WeakValueDictionary[bytes, Pacer] = WeakValueDictionary()
         # Counted over the whole dataset, so that a task's id doesn't depend on the selection.
         uses = Counter(entry.info.task_id for entry in dataset.entries)
         self.entries = {
             entry.info.task_id + (f"#{entry.index}" if uses[entry.info.task_id] > 1 else ""): entry for entry in entries
         }
+
+    def pacer_for(self, key: str) -> Pacer:
+        """Limits belong to a key, so one session's refusals slow only those that share it."""
+        return self._pacers.setdefault(hashlib.sha256(key.encode()).digest(), Pacer())
+
+    @asynccontextmanager
+    async def turn(self, request: Request) -> AsyncIterator[Callable[[Reply], Reply]]:
+        async with self._slots:
+            yield lambda reply: reply
 
 
 class _Episode(Environment):
@@ -55,10 +72,10 @@ class _Episode(Environment):
         if entry is None:
             raise HTTPException(400, 'Unknown task. Use one from list_tasks("test").')
         try:
-            (self._task,) = self.catalog.dataset.tasks([entry])
+            self._task = self.catalog.dataset.task(entry)
         except (CLBenchError, OSError):
             raise HTTPException(409, "The dataset's file has changed or gone. Restart the server.") from None
-        shared = self.catalog.settings
+        self._pacer, shared = self.catalog.pacer_for(key), self.catalog.settings
         names = {**shared.endpoint.setting_names, "API_KEY": f"the session secret {KEY_SECRET}"}
         self._settings = replace(shared, endpoint=replace(shared.endpoint, api_key=key, setting_names=names))
 
@@ -73,7 +90,12 @@ class _Episode(Environment):
     @classmethod
     def list_tasks(cls, split: str) -> list[JSONObject]:
         return [
-            {"task_id": task_id, "category": entry.info.category, "sub_category": entry.info.sub_category}
+            {
+                "task_id": task_id,
+                "category": entry.info.category,
+                "context_category": entry.info.category,
+                "sub_category": entry.info.sub_category,
+            }
             for task_id, entry in cls.catalog.entries.items()
         ]
 
@@ -89,34 +111,34 @@ class _Episode(Environment):
         return [TextBlock(text="\n\n".join(turns))]
 
     async def _grade(self, text: str) -> ToolOutput:
+        settings, task = self._settings, self._task
+        judge = Judge(settings, task.rubrics, answer_from_value(without_trace(text, task.messages)))
         # Making a client loads certificates, which would stall every other session.
-        async with await asyncio.to_thread(Judge, self._settings, self.catalog.slots) as judge:
-            verdict = await judge.grade(self._task.rubrics, answer_from_value(without_thoughts(text)))
-        return _tool_output(verdict, self._task.rubrics, self._settings)
+        caller = await asyncio.to_thread(
+            Caller, settings.endpoint, settings.retry, pacer=self._pacer, gate=self.catalog.turn
+        )
+        async with caller:
+            return _tool_output(judge.decide(await caller.ask_all(judge.requests())), task)
 
 
-def _tool_output(verdict: Verdict, rubrics: Sequence[str], settings: JudgeSettings) -> ToolOutput:
-    results = [
-        {
-            "rubric": result["rubric"],
-            "passed": {"yes": True, "no": False}.get(result["status"]),
-            "reasoning": result["reasoning"],
-        }
-        for result in rubric_results(verdict, rubrics)
-        if verdict.statuses
-    ]
+def _tool_output(verdict: Verdict, task: Task) -> ToolOutput:
+    passes = [{"met": True, "unmet": False}.get(status) for status in verdict.statuses]
+    results = list(zip(task.rubrics, passes, verdict.reasonings, strict=False))
     marks = {True: "PASS", False: "FAIL", None: "NO VERDICT"}
     lines = [f"{verdict.outcome.capitalize()}. {verdict.detail}"]
-    lines += [f"[{marks[result['passed']]}] {result['rubric']}\n{result['reasoning']}" for result in results]
+    lines += [f"[{marks[passed]}] {rubric}\n{reasoning}" for rubric, passed, reasoning in results]
     return ToolOutput(
         blocks=[TextBlock(text="\n\n".join(lines))],
         metadata={
             "outcome": verdict.outcome,
             "reason": str(verdict.reason),
             "detail": verdict.detail,
-            "rubrics": results,
-            "judge": judge_identity(settings),
-            "usage": verdict.usage,
+            "rubrics": [{"rubric": rubric, "passed": passed, "reasoning": why} for rubric, passed, why in results],
+            "judge": as_object(verdict.judge),
+            "usage": as_object(verdict.usage),
+            "task_id": task.info.task_id,
+            "rubrics_passed": passes.count(True),
+            "rubrics_total": len(task.rubrics),
         },
         reward=verdict.score,
         finished=True,

@@ -2,7 +2,7 @@ import os
 import sys
 from pathlib import Path
 
-from runtime.oracle import solve
+from runtime.solver import solve
 
 worked, summary = solve(Path(sys.argv[1] if sys.argv[1:] else "/"), os.environ)
 print(summary)

@@ -1,0 +1,87 @@
+"""Rates and their uncertainty. Tasks of one context are not independent, so the context is the unit."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+Z_95 = statistics.NormalDist().inv_cdf(0.975)
+_T_95 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}
+
+ENOUGH_DIFFERING_CONTEXTS = 6
+
+# (context, value)
+Observation = tuple[str, float]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With one context there is no spread to measure, and `standard_error` is None."""
+
+    value: float
+    standard_error: float | None
+    interval: tuple[float, float]
+    contexts: int
+
+
+def t_95(degrees: int) -> float:
+    """Student's two-sided 95% point. Past the table, the Cornish-Fisher series is within 0.002."""
+    z = Z_95
+    terms = ((z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384)
+    return _T_95.get(degrees) or z + sum(term / degrees**power for power, term in enumerate(terms, 1))
+
+
+def _clustered_mean(observations: Sequence[Observation]) -> tuple[float, float | None, int]:
+    mean = statistics.fmean(value for _, value in observations)
+    residuals: dict[str, float] = defaultdict(float)
+    for context, value in observations:
+        residuals[context] += value - mean
+    count = len(residuals)
+    if count < 2:
+        return mean, None, count
+    squares = math.fsum(residual**2 for residual in residuals.values())
+    return mean, math.sqrt(squares * count / (count - 1)) / len(observations), count
+
+
+def _wilson(rate: float, size: float, point: float) -> tuple[float, float]:
+    shrink = point**2 / size
+    centre = (rate + shrink / 2) / (1 + shrink)
+    half = math.sqrt(shrink * rate * (1 - rate) + shrink**2 / 4) / (1 + shrink)
+    return 0.0 if rate == 0 else centre - half, 1.0 if rate == 1 else centre + half
+
+
+def estimate_rate(observations: Sequence[Observation]) -> Estimate:
+    """Wilson's interval, at the number of independent tasks that would give the clustered error."""
+    rate, error, contexts = _clustered_mean(observations)
+    if error is None or rate in (0, 1):
+        # Nothing shows how alike a context's tasks are, so each context counts as one task.
+        return Estimate(rate, error, _wilson(rate, contexts, Z_95), contexts)
+    size = rate * (1 - rate) / max(error**2, rate * (1 - rate) / len(observations))
+    return Estimate(rate, error, _wilson(rate, size, t_95(contexts - 1)), contexts)
+
+
+def estimate_difference(differences: Sequence[Observation]) -> Estimate:
+    mean, error, contexts = _clustered_mean(differences)
+    if error is None:
+        return Estimate(mean, None, (-1.0, 1.0), contexts)
+    # Gains often sit in a few contexts that a sample can miss. So the variance of one more whole context flipping each
+    # way is added, and fades as more contexts are seen to differ.
+    sizes = Counter(context for context, _ in differences)
+    one_context = statistics.fmean(size**2 for size in sizes.values()) / len(differences) ** 2
+    differing = len({context for context, value in differences if value})
+    unseen = 2 * one_context * ENOUGH_DIFFERING_CONTEXTS / max(differing, ENOUGH_DIFFERING_CONTEXTS)
+    half = t_95(contexts - 1) * math.sqrt(error**2 + unseen)
+    return Estimate(mean, error, (max(-1.0, mean - half), min(1.0, mean + half)), contexts)
+
+
+def cohens_kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
+    """None where chance alone would give full agreement."""
+    count, first, second = len(pairs), sum(a for a, _ in pairs), sum(b for _, b in pairs)
+    by_chance = first * second + (count - first) * (count - second)
+    agreed = sum(a == b for a, b in pairs)
+    return (agreed * count - by_chance) / (count**2 - by_chance) if by_chance < count**2 else None
+
+
+def mean_and_sem(values: Sequence[float]) -> tuple[float, float]:
+    return statistics.fmean(values), statistics.stdev(values) / math.sqrt(len(values))

@@ -1,1 +1,0 @@
-"""Answers and verdicts without containers."""

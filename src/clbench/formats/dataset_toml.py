@@ -1,0 +1,47 @@
+"""dataset.toml, which Harbor publishes a folder's tasks from. It pins each task by Harbor's own kind of digest."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import tomli_w
+
+from .manifest import Manifest
+from .task_folder import MARKER
+
+NAME = "dataset.toml"
+_AUTHORS = ("Shihan Dou", "Ming Zhang", "Zhangyue Yin")
+
+
+def hash_files(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+
+
+def digest(hashes: Mapping[str, str]) -> str:
+    return hashlib.sha256("".join(f"{name}\0{hashes[name]}\n" for name in sorted(hashes)).encode()).hexdigest()
+
+
+def digest_of_folder(task: Path) -> str:
+    paths = [task / "task.toml", task / "instruction.md", *task.glob("*/**/*")]
+    files = (path for path in paths if path.is_file() and path.suffix != ".pyc")
+    return digest(hash_files({path.relative_to(task).as_posix(): path.read_bytes() for path in files}))
+
+
+def clear(folder: Path) -> bool:
+    """Removes our own file. False if someone else's is in its place."""
+    path = folder / NAME
+    if path.exists() and not path.read_bytes().startswith(MARKER.encode()):
+        return False
+    path.unlink(missing_ok=True)
+    return True
+
+
+def to_bytes(manifest: Manifest, digests: Mapping[str, str]) -> bytes:
+    about = {
+        "name": f"tencent/{manifest.name}",
+        "description": "Learn from a long, new context and write the next reply.",
+        "authors": [{"name": name} for name in _AUTHORS],
+        "keywords": ["context-learning", "long-context", "llm-judge"],
+    }
+    tasks = [{"name": f"tencent/{name}", "digest": f"sha256:{digest}"} for name, digest in digests.items()]
+    return f"{MARKER}\n{tomli_w.dumps({'dataset': about, 'tasks': tasks})}".encode()

@@ -1,0 +1,138 @@
+"""Turns a Harbor job or a study into files in the official graded format."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..data.errors import CLBenchError
+from ..data.files import read_lines
+from ..data.saving import refuse_to_replace, save
+from ..runtime.trials import Run, Trial
+from . import leaderboard
+from .harbor_job import JobTrial, read_job
+from .job_runs import job_results
+from .official_rows import AnswerStamp, OfficialRow, Stamp
+from .study_folder import is_study, read_study, study_results
+from .task_folder import read_task
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    run: Run
+    rows: int
+    notes: list[str]
+
+
+def export_runs(source: Path, output: Path, tasks: Path | None, overwrite: bool) -> tuple[list[Exported], list[str]]:
+    """Returns the files written, and warnings about the source as a whole."""
+    return (
+        _export_study(source, output, overwrite) if is_study(source) else _export_job(source, output, tasks, overwrite)
+    )
+
+
+def _export_job(job_path: Path, output: Path, tasks: Path | None, overwrite: bool) -> tuple[list[Exported], list[str]]:
+    job = read_job(job_path)
+    results = job_results(job, tasks)
+    raws = {raw.result.id: raw for raw in job.trials}
+    # A 0 that stands for a judge failure would read as a wrong answer in this format.
+    graded = [[t for t in run.trials if t.is_judged and raws[t.lineage[0]].record] for run in results.runs]
+    if not any(graded):
+        raise CLBenchError(f"{job_path} has no trial with a clbench verdict. `clbench report` shows why.")
+    paths = run_paths(output, results.runs)
+    for path in paths:
+        refuse_to_replace(path, overwrite or _is_earlier_export(path, raws))
+
+    def lines(run: Run, trials: Sequence[Trial]) -> Iterator[bytes]:
+        for trial in trials:
+            row = answer_row(run, trial, raws[trial.lineage[0]], tasks)
+            yield row.graded_bytes(trial.verdict, len(run.trials), exported=True)
+
+    exported = [
+        _write(path, run, trials, lines(run, trials))
+        for path, run, trials in zip(paths, results.runs, graded, strict=True)
+    ]
+    return exported, results.warnings
+
+
+def _export_study(folder: Path, output: Path, overwrite: bool) -> tuple[list[Exported], list[str]]:
+    results = study_results(folder)
+    own_judge = read_study(folder).judges[0]
+    runs = [run for run in results.runs if run.trials and own_judge in run.judges]
+    if not runs:
+        raise CLBenchError(f"{folder} has no verdict yet. Finish it with `clbench run`.")
+    paths = run_paths(output, runs)
+    for path in paths:
+        refuse_to_replace(path, overwrite)
+    exported = []
+    for path, run in zip(paths, runs, strict=True):
+        lines = (line.content for line in read_lines(run.path) if not line.is_half_written())
+        exported.append(_write(path, run, run.trials, lines))
+    return exported, results.warnings
+
+
+def _write(path: Path, run: Run, trials: Sequence[Trial], lines: Iterable[bytes]) -> Exported:
+    save(path, lines)
+    notes = [note for trial in trials for note in leaderboard.differences(trial, len(trials))]
+    if len(run.judges) > 1:
+        notes.append(f"The file holds verdicts of {len(run.judges)} judges, and is not one score.")
+    return Exported(path, run, len(trials), _missing(run, trials) + list(dict.fromkeys(notes)))
+
+
+def run_paths(output: Path, runs: Sequence[Run]) -> list[Path]:
+    """A file for each run, named apart only where there are several."""
+    systems = sorted({run.system for run in runs})
+    paths = []
+    for run in runs:
+        parts = [output.stem]
+        if len(systems) > 1:
+            slug = re.sub(r"[^A-Za-z0-9.]+", "-", f"{run.system.agent} {run.system.model}").strip("-")
+            parts.append(f"{systems.index(run.system) + 1}-{slug[:60]}")
+        if any(other.attempt > 1 for other in runs):
+            parts.append(f"attempt-{run.attempt}")
+        paths.append(output.with_name("_".join(parts) + output.suffix))
+    return paths
+
+
+def _is_earlier_export(path: Path, raws: dict[str, JobTrial]) -> bool:
+    """Such a file can be made again from the job, so replacing it loses nothing."""
+    try:
+        stamps = (line.read(OfficialRow).stamp for line in read_lines(path))
+        return all(s.verdict and s.verdict.exported and s.trial_ids and s.trial_ids[0] in raws for s in stamps)
+    except (OSError, CLBenchError):
+        return False
+
+
+def answer_row(run: Run, trial: Trial, raw: JobTrial, tasks: Path | None) -> OfficialRow:
+    task, system = read_task(raw.task_folder(tasks), trial.task.content_hash), run.system
+    made = AnswerStamp(
+        model=system.model,
+        usage=trial.answer_usage,
+        shortfall=trial.shortfall,
+        prompt_cut=trial.prompt_cut,
+        agent=system.agent,
+        variant=system.variant,
+        instruction=system.instruction or "original",
+        agent_error=trial.agent_error,
+    )
+    stamp = Stamp(
+        dataset=trial.task.dataset, source_sha256=trial.task.source_sha256, answer=made, trial_ids=trial.lineage
+    )
+    return OfficialRow.answering(task, raw.answer().text, stamp)
+
+
+def _missing(run: Run, exported: Sequence[Trial]) -> list[str]:
+    present = {trial.lineage for trial in exported}
+    missing = defaultdict(list)
+    for trial in run.trials:
+        if trial.lineage not in present:
+            missing[trial.reason, trial.retry].append(trial.task.name)
+    notes = [f"Missing: {absence.count:,} ({absence.reason}). Retry: {absence.retry}" for absence in run.absences]
+    for (reason, retry), names in missing.items():
+        listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
+        notes.append(
+            f"Missing: {len(names):,} ({reason or 'no clbench verdict'}): {listed}." + (retry and f" Retry: {retry}")
+        )
+    return notes

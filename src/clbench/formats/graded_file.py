@@ -1,0 +1,102 @@
+"""Reads a graded JSONL file, ours or anyone's, as a run."""
+
+import hashlib
+import shlex
+from collections import Counter, defaultdict
+from functools import partial
+from pathlib import Path
+
+from ..data.errors import CLBenchError
+from ..data.files import BadRow, Row, line_at, read_lines
+from ..data.task import input_bytes
+from ..runtime.calls import Cause
+from ..runtime.records import NO_USAGE
+from ..runtime.trials import Absence, Results, Run, System, Trial, TrialText, outcome_of
+from .official_rows import AnswerStamp, OfficialRow, Stamp, shortfall_of
+from .pending_file import Pending
+from .task_folder import task_ref
+
+BLOCKED_RETRY = "none with this judge, which is not asked again; grade with another --judge-model"
+
+
+def _read_text(path: Path, offset: int) -> TrialText:
+    row = line_at(path, offset).read(OfficialRow)
+    return TrialText(row.messages, row.rubrics, row.output)
+
+
+def _read_trial(path: Path, offset: int, fields: Row) -> tuple[Trial, Stamp]:
+    row = OfficialRow(fields)
+    verdict, info, stamp = row.verdict(), row.info, row.stamp
+    if not info.task_id:
+        raise BadRow('the row has no "task_id" in its "metadata", and no "idx". Add one of them.')
+    origin, unscored = stamp.answer or AnswerStamp(), verdict.score is None
+    trial = Trial(
+        task=task_ref(info.task_id, info, input_bytes(row.messages) or None, row.dataset, stamp.source_sha256),
+        outcome="left_out" if verdict.score is None else outcome_of(verdict.score, verdict.reason),
+        reason="unscored: the score is null" if unscored else verdict.reason,
+        verdict=verdict,
+        lineage=(f"{path}:{offset}", *stamp.trial_ids),
+        read_text=partial(_read_text, path, offset),
+        answer_hash=hashlib.sha256(row.output.encode(errors="replace")).hexdigest()[:16] if row.output.strip() else "",
+        retry="clbench grade, on the answers and with a new --output" if unscored else "",
+        answer_usage=origin.usage,
+        shortfall=shortfall_of(origin),
+        prompt_cut=origin.prompt_cut,
+        agent_error=origin.agent_error,
+    )
+    return trial, stamp
+
+
+def absences_of(path: Path, missing: int) -> list[Absence]:
+    """`missing` is how many rows the file's own stamps say that it lacks."""
+    pending, again = (
+        Pending(path),
+        f"the infer and grade (or export, or run) commands that made {shlex.quote(str(path))}",
+    )
+    by_cause = defaultdict(list)
+    for row in pending.wanted:
+        by_cause[pending.left[row].cause if row in pending.left else None].append(pending.usage(row))
+    by_cause[None] += [NO_USAGE] * (missing - len(pending.wanted))
+    return [
+        Absence(
+            f"unscored: {cause}" if cause else "unanswered or unscored, so not in the file",
+            len(usages),
+            BLOCKED_RETRY if cause == Cause.BLOCKED else again,
+            sum(usages, NO_USAGE),
+        )
+        for cause, usages in sorted(by_cause.items(), key=str)
+        if usages
+    ]
+
+
+def read_graded(path: Path) -> Results:
+    trials: list[Trial] = []
+    systems: set[System] = set()
+    warnings, expected, real_path = [], 0, path.resolve()
+    for line in read_lines(path):
+        if trials and line.is_half_written():
+            warnings.append(f"{line.where} is half written, and is not counted.")
+            continue
+        trial, stamp = line.read(partial(_read_trial, real_path, line.offset))
+        trials.append(trial)
+        expected = max(expected, stamp.tasks_expected)
+        if stamp.answer:
+            systems.add(stamp.answer.system)
+    if not trials:
+        raise CLBenchError(f"{path} has no rows. Give a graded file, a study or a Harbor job.")
+    if len(systems) > 1:
+        raise CLBenchError(f"{path} mixes answers of {' and '.join(map(str, sorted(systems)))}. Split it by model.")
+
+    if doubtful := sum(t.outcome == "failed" and not t.verdict.statuses and not t.reason for t in trials):
+        warnings.append(
+            f"{path}: {doubtful:,} of {len(trials):,} rows score 0 with no rubric statuses. "
+            "They count as written, but may be judge failures."
+        )
+    copies = Counter((trial.task.task_id, trial.task.content_hash) for trial in trials)
+    if repeats := len(trials) - len(copies):
+        warnings.append(
+            f"{path}: {repeats:,} row(s) can't be told from an earlier one by id or text. "
+            "Each counts as a task, and comparisons match them by order."
+        )
+    system = systems.pop() if systems else System()
+    return Results([Run(path, system, trials, absences=absences_of(path, expected - len(trials)))], warnings)

@@ -1,0 +1,181 @@
+"""Turns a Harbor job's trials into runs: which count, for which system, in which attempt."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..data.errors import CLBenchError
+from ..runtime.answer_reader import MAX_ANSWER_BYTES
+from ..runtime.calls import Cause
+from ..runtime.records import AnswerOrigin, Usage, Verdict, settings_label
+from ..runtime.task_files import Instruction, TaskRef
+from ..runtime.text import json_part
+from ..runtime.trials import ZEROED, Outcome, Results, Run, System, Trial, TrialText, outcome_of
+from . import late_verdicts
+from .graded_file import BLOCKED_RETRY
+from .harbor_job import TIMEOUT_ERROR, Job, JobTrial, read_verdict
+from .pending_file import Pending
+from .prices import listed_price
+from .task_folder import read_rubrics, read_task
+from .trajectory import read_trajectory
+
+_PRIVATE_KWARG = re.compile(r"key|secret|token(?!s)|password|auth|url|api_base", re.IGNORECASE)
+
+
+def job_results(job: Job, tasks: Path | None = None) -> Results:
+    oracles = {_oracle_system(raw.oracle) for raw in job.trials if raw.oracle and raw.oracle.model}
+    only_oracle = oracles.pop() if len(oracles) == 1 else System("oracle")
+    judged = {raw.result.task_name: raw.record.task for raw in job.trials if raw.record}
+    forms = {_instruction(raw) for raw in job.trials} - {None}
+    only_form = forms.pop() if len(forms) == 1 else None
+    pending = Pending(late_verdicts.path_in(job.path))
+    late_usage = {row.partition(" ")[0]: pending.usage(row) for row in pending.wanted}
+
+    attempts: Counter[tuple[System, str]] = Counter()
+    grouped: dict[tuple[System, int], list[Trial]] = defaultdict(list)
+    versions = {}
+    for raw in sorted(job.trials, key=lambda raw: raw.ancestry.started_at):
+        name = raw.result.task_name
+        task = raw.record.task if raw.record else judged.get(name) or _task_from_its_folder(raw, tasks)
+        system = replace(_system(raw, only_oracle), instruction=_instruction(raw) or only_form or task.instruction)
+        attempts[system, name] += 1
+        trial = _trial(raw, task, tasks)
+        if spent := late_usage.get(raw.result.id):
+            trial = replace(trial, verdict=replace(trial.verdict, usage=trial.verdict.usage + spent))
+        grouped[system, attempts[system, name]].append(trial)
+        if raw.record:
+            versions[system] = raw.result.agent_info.version
+    runs = [Run(job.path, key[0], grouped[key], key[1], versions.get(key[0], "")) for key in sorted(grouped)]
+    return Results(runs, job.damaged + _warnings(job, [trial for run in runs for trial in run.trials]))
+
+
+def _task_from_its_folder(raw: JobTrial, tasks: Path | None) -> TaskRef:
+    spec, name = read_rubrics(raw.task_folder(tasks)), raw.result.task_name.rpartition("/")[2]
+    return spec.task if spec else TaskRef(name, task_id=name)
+
+
+def _instruction(raw: JobTrial) -> Instruction | None:
+    """The form that the agent was given, which a regrade with newer tasks doesn't change."""
+    first = read_verdict(raw.ancestry.folder) if raw.ancestry.folder != raw.folder else None
+    record = first or raw.record
+    return record.task.instruction if record else None
+
+
+def _oracle_system(origin: AnswerOrigin) -> System:
+    return System("oracle", origin.model or "", settings_label(origin.effort, origin.tuning))
+
+
+def _system(raw: JobTrial, only_oracle: System) -> System:
+    if raw.is_oracle:
+        # Harbor's -m does not choose the oracle's model, so only the oracle's own record is believed.
+        return _oracle_system(raw.oracle) if raw.oracle and raw.oracle.model else only_oracle
+    config = raw.result.config.agent
+    return System(raw.result.agent_info.name, config.model_name, _describe_kwargs(config.kwargs))
+
+
+def _describe_kwargs(kwargs: Mapping[str, object]) -> str:
+    """This label gets published, so keys and addresses are left out, and nested settings only hashed."""
+    parts = []
+    for name, value in sorted(kwargs.items()):
+        if not _PRIVATE_KWARG.search(name):
+            text = json.dumps(value, sort_keys=True)
+            nested = isinstance(value, dict | list)
+            parts.append(f"{name}={hashlib.sha256(text.encode()).hexdigest()[:6] if nested else text}")
+    return ", ".join(parts)
+
+
+def standing(raw: JobTrial) -> tuple[Outcome, str]:
+    reason, result = raw.record.reason if raw.record else "", raw.result
+    if raw.outage:
+        return "left_out", raw.outage
+    if raw.record and raw.graded_late:
+        return outcome_of(raw.record.outcome == "solved", reason), reason
+    if result.reward is not None:
+        return outcome_of(result.reward, reason), ZEROED if raw.awaits_verdict else reason
+    if raw.awaits_verdict:
+        return "left_out", f"unscored: {reason}"
+    return "left_out", f"left out by Harbor: {result.error_type}" if result.error_type else "not verified"
+
+
+def remedy_without_the_agent(raw: JobTrial) -> str | None:
+    """For a trial that is left out. None where the agent has to run again in this job."""
+    job = shlex.quote(str(raw.folder.parent))
+    if raw.record and raw.awaits_verdict:
+        return BLOCKED_RETRY if raw.record.reason == Cause.BLOCKED else f"clbench grade --input {job}"
+    if raw.failed_before_regrade:
+        return "in the job that this one was regraded from; resuming a regrade never runs the agent"
+    return f"harbor job regrade {job} -p {shlex.quote(str(raw.task_folder().parent))}" if raw.needs_regrade else None
+
+
+def _priced(usage: Usage, model: str | None, task: TaskRef, address: str = "") -> Usage:
+    """A container has no price list. Tasks of the original form record no cached tokens, so their bill is unknown."""
+    known = usage and usage.cost_usd is None and task.instruction != "original"
+    price = listed_price(model, address) if known and model else None
+    return price.priced(usage) if price else usage
+
+
+def _read_text(raw: JobTrial, task: TaskRef, tasks: Path | None) -> TrialText:
+    answer, rubrics = raw.answer(), [result.rubric for result in raw.record.rubrics] if raw.record else []
+    text = answer.text
+    if answer.fault == "answer_too_large":
+        with raw.answer_path.open("rb") as file:
+            text = file.read(MAX_ANSWER_BYTES + 1).decode(errors="replace")
+    with suppress(CLBenchError):
+        found = read_task(raw.task_folder(tasks), task.content_hash)
+        return TrialText(found.messages, found.rubrics, text)
+    return TrialText((), rubrics, text)
+
+
+def _trial(raw: JobTrial, task: TaskRef, tasks: Path | None) -> Trial:
+    outcome, reason = standing(raw)
+    verdict = raw.record.verdict if raw.record else Verdict(None, "")
+    if raw.record and (judge := raw.record.judge):
+        verdict = replace(verdict, usage=_priced(verdict.usage, judge.model, task, judge.base_url))
+    again = remedy_without_the_agent(raw) or f"clbench retry {shlex.quote(str(raw.folder.parent))}"
+    timed_out = raw.result.error_type == TIMEOUT_ERROR
+    return Trial(
+        task=task,
+        outcome=outcome,
+        reason=reason,
+        verdict=verdict,
+        lineage=raw.ancestry.ids,
+        read_text=partial(_read_text, raw, task, tasks),
+        read_trajectory=partial(read_trajectory, raw.folder / "agent"),
+        graded_at=raw.result.finished_at,
+        retry=again if outcome == "left_out" or reason == ZEROED else "",
+        answer_usage=_priced(raw.oracle.usage, raw.oracle.model, task) if raw.oracle else raw.result.usage,
+        shortfall=raw.shortfall,
+        prompt_cut=bool(raw.oracle and raw.oracle.prompt_cut),
+        agent_error=("timed_out" if timed_out else "crashed") if raw.agent_failed else None,
+    )
+
+
+def _may_search_the_web(raw: JobTrial) -> bool:
+    """codex does, unless it is told not to."""
+    kwargs = raw.result.config.agent.kwargs
+    setting = kwargs.get("web_search") or json_part(kwargs, "config", "web_search")
+    return raw.result.agent_info.name == "codex" and setting != "disabled" and not kwargs.get("disable_web_search")
+
+
+def _warnings(job: Job, trials: list[Trial]) -> list[str]:
+    counts = {
+        f"of {job.unfinished + len(trials):,} trials have not finished, and are in no figure": job.unfinished,
+        "trial(s) were graded late, so Harbor's own mean differs": sum(raw.graded_late for raw in job.trials),
+        "zero(s) are judge failures, counted under JUDGE_ON_ERROR=zero. `clbench grade --input` judges them": sum(
+            trial.reason == ZEROED for trial in trials
+        ),
+        "trial(s) have no clbench verdict or task folder, so their category and context are unknown": sum(
+            not trial.task.content_hash for trial in trials
+        ),
+        "trial(s) had web search on, and the rubrics are public. Give Harbor --ak web_search=disabled": sum(
+            map(_may_search_the_web, job.trials)
+        ),
+    }
+    return [f"{job.path}: {count:,} {text}." for text, count in counts.items() if count]

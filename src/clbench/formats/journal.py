@@ -1,0 +1,54 @@
+"""A JSONL file that grows row by row, and survives a kill at any moment."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..data.errors import CLBenchError
+from ..data.files import Line, read_lines
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise CLBenchError(f"Another clbench is writing {path}. Wait for it, or stop it.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class Journal:
+    """Reading changes nothing. The end of a file that was read is mended by `mend`, or by the first `append`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._last: Line | None = None
+
+    def lines(self) -> Iterator[Line]:
+        if self.path.exists():
+            for self._last in read_lines(self.path):  # noqa: B020
+                if not self._last.is_half_written():
+                    yield self._last
+
+    def mend(self) -> None:
+        last, self._last = self._last, None
+        if last and last.is_half_written():
+            os.truncate(self.path, last.offset)
+        elif last and not last.content.endswith(b"\n"):
+            self.append(b"\n")
+
+    def append(self, content: bytes) -> int:
+        """Returns the offset at which it went."""
+        self.mend()
+        with self.path.open("ab") as file:
+            offset = file.tell()
+            file.write(content)
+        return offset

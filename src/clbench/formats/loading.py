@@ -1,0 +1,50 @@
+"""Reads runs from whichever kind of path holds them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ..runtime.trials import Results, System
+from .graded_file import read_graded
+from .harbor_job import read_job
+from .job_runs import job_results
+from .study_folder import is_study, study_results
+
+
+class NamedPath(NamedTuple):
+    name: str
+    path: Path
+
+
+def named_path(argument: str) -> NamedPath:
+    """NAME=PATH, unless that is itself a path. Either part may hold more equals signs."""
+    splits = [NamedPath(argument[:at], Path(argument[at + 1 :])) for at, sign in enumerate(argument) if sign == "="]
+    readings = [NamedPath("", Path(argument)), *splits]
+    return next((reading for reading in readings if reading.path.exists()), readings[-1])
+
+
+def load_path(path: Path, tasks: Path | None = None) -> Results:
+    if not path.is_dir():
+        return read_graded(path)
+    return study_results(path) if is_study(path) else job_results(read_job(path), tasks)
+
+
+def load_results(sources: Sequence[NamedPath], tasks: Path | None = None) -> Results:
+    results = Results([])
+    recorded: dict[str, set[str]] = {}
+    for name, path in sources:
+        found = load_path(path, tasks)
+        results.warnings.extend(found.warnings)
+        for run in found.runs:
+            if name and (run.system.agent or run.system.model):
+                recorded.setdefault(name, set()).add(str(run.system))
+            results.runs.append(
+                replace(run, system=System(instruction=run.system.instruction, name=name)) if name else run
+            )
+    results.warnings.extend(
+        f"The name {name} covers what was recorded as {' and '.join(sorted(systems))}."
+        for name, systems in recorded.items()
+        if len(systems) > 1
+    )
+    return results

@@ -1,0 +1,71 @@
+"""manifest.json: what the tasks in an output folder were made from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..data.errors import CLBenchError
+from ..runtime.records import as_object
+from ..runtime.task_files import Instruction
+from ..runtime.text import json_bytes, json_or_none, json_part
+from .validation import FORMAT_VERSION, read_our_file
+
+NAME = "manifest.json"
+GENERATOR = "harbor-clbench-adapter"
+OTHER_TEMPLATE = "another version of clbench"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    format_version: int = FORMAT_VERSION
+    generator: str = GENERATOR
+    name: str
+    source: str
+    revision: str | None = None
+    sha256: str
+    rows: int
+    base_image: str | None = None
+    image: str | None = None
+    judge_prompt_sha256: str | None = None
+    template_sha256: str
+    instruction: Instruction = "original"
+    allowlist: bool = False
+
+
+def to_bytes(manifest: Manifest) -> bytes:
+    return json_bytes(as_object(manifest), indent=2)
+
+
+def is_ours(folder: Path) -> bool:
+    return (folder / NAME).is_file() and json_part(json_or_none((folder / NAME).read_bytes()), "generator") == GENERATOR
+
+
+def read(folder: Path) -> Manifest | None:
+    """Refuses a folder where writing ours would replace someone else's."""
+    if (folder / NAME).exists() and not is_ours(folder):
+        raise not_ours(folder / NAME)
+    return read_our_file(folder / NAME, Manifest)
+
+
+def not_ours(path: Path) -> CLBenchError:
+    return CLBenchError(
+        f"{path} is in the way: clbench did not write it, or it is damaged. Move it, or use another --output-dir."
+    )
+
+
+def mismatch(found: Manifest | None, wanted: Manifest) -> str | None:
+    """How the tasks in a folder differ from the ones about to join them."""
+    if found is None:
+        return f"an unknown source ({NAME} is missing)"
+    if (found.name, found.sha256) != (wanted.name, wanted.sha256):
+        return f"another source ({found.source}, SHA-256 {found.sha256[:12]})"
+    options = {
+        "--image": (found.image, wanted.image),
+        "--base-image": (found.base_image, wanted.base_image),
+        "--judge-prompt": (found.judge_prompt_sha256, wanted.judge_prompt_sha256),
+        "--inline": (found.instruction == "inline", wanted.instruction == "inline"),
+        "--allowlist": (found.allowlist, wanted.allowlist),
+    }
+    for flag, (theirs, ours) in options.items():
+        if theirs != ours:
+            return f"another {flag} ({'on' if theirs is True else theirs or 'none'})"
+    return OTHER_TEMPLATE if found.template_sha256 != wanted.template_sha256 else None

@@ -1,0 +1,39 @@
+"""Checks what a Harbor run needs besides a model: Harbor, an engine, and tasks whose defaults still work."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..formats import manifest
+from ..runtime.lifetimes import CHEAP_MODEL, LIFETIMES
+from .image import running_engine, succeeds
+
+
+def _harbor() -> tuple[str, str, str]:
+    if path := shutil.which("harbor"):
+        return "ok", "harbor", f"Found at {path}."
+    return "warn", "harbor", "Not on PATH. Install it with: uv tool install harbor --python 3.12"
+
+
+def _engine() -> tuple[str, str, str]:
+    engine = running_engine()
+    if engine is None:
+        return "warn", "engine", "None answers. Start Docker or Podman, or use `clbench infer` and `grade`."
+    if engine == "docker" and not succeeds("docker", "compose", "version"):
+        return "warn", "engine", "Docker has no compose plugin, which Harbor needs. Install it."
+    return "ok", "engine", f"{engine} answers." + " Give Harbor `-e podman`." * (engine == "podman")
+
+
+def check_setup(task_folders: Iterable[Path]) -> Iterator[tuple[str, str, str]]:
+    """(level, part, message)"""
+    yield _harbor()
+    yield _engine()
+    shutdown, successor = LIFETIMES[CHEAP_MODEL]
+    for folder in filter(manifest.is_ours, task_folders):
+        if (found := manifest.read(folder)) and found.instruction == "original":
+            advice = f"Set JUDGE_MODEL={successor} and ORACLE_MODEL={successor}, or generate them with --overwrite."
+            yield (
+                "warn",
+                "tasks",
+                f"{folder} has older tasks, which default to {CHEAP_MODEL} even after {shutdown}. {advice}",
+            )

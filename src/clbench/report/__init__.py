@@ -1,0 +1,1 @@
+"""Figures as the terminal, tables and the page show them."""

@@ -1,0 +1,24 @@
+"""How a figure is written. Every view uses these, so none rounds differently."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+
+def rounded(value: float, places: int) -> str:
+    # Nine places first, so that 21.25 rounds up by whichever sum it was reached.
+    return str(Decimal(f"{value:.9f}").quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP) + 0)
+
+
+def points(share: float | None) -> str:
+    return "n/a" if share is None else rounded(100 * share, 1)
+
+
+def percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{points(share)}%"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return "n/a" if bounds is None else f"{points(bounds[0])} to {points(bounds[1])}"
+
+
+def dollars(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${rounded(cost, 2 if cost >= 1 else 4)}"

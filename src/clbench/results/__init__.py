@@ -1,1 +1,0 @@
-"""Reads finished work, and turns it into figures."""

@@ -1,0 +1,103 @@
+"""A request to a model, and what can come back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+
+from .records import NO_USAGE, Usage
+
+BYTES_PER_TOKEN = 4
+
+
+class Cause(StrEnum):
+    BAD_KEY = "bad_key"
+    QUOTA_SPENT = "quota_spent"
+    UNKNOWN_MODEL = "unknown_model"
+    WRONG_API = "wrong_api"
+    BAD_SETTING = "bad_setting"
+    RATE_LIMITED = "rate_limited"
+    NO_CAPACITY = "no_capacity"
+    UNAVAILABLE = "unavailable"
+    UNUSABLE_REPLY = "unusable_reply"
+    EMPTY_REPLY = "empty_reply"
+    BLOCKED = "blocked"
+    CONTEXT_OVERFLOW = "context_overflow"
+    REQUEST_TOO_LARGE = "request_too_large"
+    SCHEMA_REJECTED = "schema_rejected"
+    REJECTED = "rejected"
+    STOPPED = "stopped"
+
+
+# Every later call would fail in the same way.
+FATAL_CAUSES = (Cause.BAD_KEY, Cause.QUOTA_SPENT, Cause.UNKNOWN_MODEL, Cause.WRONG_API, Cause.BAD_SETTING)
+# These are no failed attempts, only reasons to wait.
+WAIT_CAUSES = (Cause.RATE_LIMITED, Cause.NO_CAPACITY)
+# Unusable replies are paid for, so they get few tries.
+_TRIES = {Cause.UNUSABLE_REPLY: 3, Cause.EMPTY_REPLY: 3, Cause.UNAVAILABLE: 8}
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    cause: Cause
+    detail: str
+    retry_after_sec: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """The result of one call. With `fault` set, `text` is whatever came with it. An unsent one was never made."""
+
+    text: str = ""
+    finish_reason: str | None = None
+    usage: Usage = NO_USAGE
+    fault: Fault | None = None
+    cut_off: bool = False
+    prompt_cut: bool = False
+    schema_dropped: bool = False
+    sent: bool = True
+
+    def with_fault(self, cause: Cause, detail: str) -> "Reply":
+        return replace(self, fault=Fault(cause, detail))
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.fault.cause if self.fault else None
+
+
+# The replies to every attempt at one request. The last one stands.
+Exchange = Sequence[Reply]
+
+
+@dataclass(frozen=True)
+class Request:
+    """`vet` gives a fault to a reply that came whole and is of no use."""
+
+    messages: Sequence[Mapping[str, str]]
+    vet: Callable[[Reply], Reply]
+    schema: Mapping[str, object] | None = None
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(message["content"].encode(errors="replace")) for message in self.messages)
+
+    @property
+    def estimated_tokens(self) -> int:
+        return self.size // BYTES_PER_TOKEN + 1
+
+
+def may_ask_again(exchange: Exchange, max_retries: int | None) -> bool:
+    cause = exchange[-1].cause
+    if cause is None or cause not in _TRIES:
+        return cause in WAIT_CAUSES
+    if max_retries is not None:
+        return sum(reply.cause in _TRIES for reply in exchange) <= max_retries
+    return sum(reply.cause == cause for reply in exchange) < _TRIES[cause]
+
+
+def count_calls(exchange: Exchange) -> int:
+    return sum(reply.sent for reply in exchange)
+
+
+def total_usage(exchange: Exchange) -> Usage:
+    return sum((reply.usage for reply in exchange), NO_USAGE)

@@ -1,0 +1,162 @@
+"""What kind of fault an endpoint's error is, and what the user can change.
+
+Compatible servers share few codes and misuse statuses, so an error's words count as well as its status.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+
+from .calls import Cause, Fault
+from .lifetimes import CURRENT_MODEL, shutdown_notice
+from .settings import Endpoint
+from .text import json_or_none, json_part, shorten, without_surrogates
+
+# These repeat what we sent, which can hold any words at all.
+_ECHOES = ("flagged_input", "input", "messages", "prompt", "failed_generation")
+
+_BLOCKED = re.compile(
+    r"content.?(filter|polic|management policy)|responsibleai|prohibited.content|data.?inspection|invalid_prompt"
+    r"|(input|prompt|content|request|message|output)\b.{0,40}\b(flagged|blocked (by|due to|for).{0,30}(safety|polic))"
+    r"|moderation|safety (system|filter|reason|setting)|guardrail|content exists risk|considered high risk"
+    r"|(inappropriate|sensitive|unsafe) content|(cyber|bio).policy"
+)
+_OVERFLOW = re.compile(
+    r"context[ _](length|window|size|limit)|string_above_max_length|(prompt|input|message)s? (is |are )?too long"
+    r"|maximum (prompt|model|input|sequence) length|max_(model|seq)_len|maximum (number of|allowed) (input )?tokens"
+    r"|model('s)? token limit|too many (input |prompt )?tokens|input (length|tokens?)\b.{0,60}(exceed|must|should be)"
+    r"|reduce the length of the (messages|prompt|input)|exceeds the maximum allowed length|`inputs` tokens"
+)
+# On a 5xx only these count: a busy local server can also run out of context that its other requests hold.
+_SURE_OVERFLOW = re.compile(r"exceed_context_size|context_length_exceeded|maximum context length|exceeds the available")
+_BY_THE_MINUTE = re.compile(r"per.?min|per.?sec|\b[tr]pm\b|in.flight|retrydelay|concurren")
+_BY_THE_DAY = re.compile(r"per.?day|\b[tr]pd\b|daily (limit|quota)|per.?month|monthly")
+_QUOTA = re.compile(
+    r"insufficient.(quota|credit|balance|funds)|credit.balance|(more|out of|no) credits|balance is|arrearage"
+    r"|exceeded.(your.)?current.quota|billing.(hard.limit|not.active|is not|account)|spend(ing)?.(limit|cap)"
+    r"|budget.(has been |was )?exceeded|exceeded.{0,20}budget|usage limits?\b|key limit|payment required"
+)
+_NO_CAPACITY = re.compile(r"flex|resource.unavailable")
+_WRONG_API = re.compile(r"v1/responses|responses api|not a chat model|not supported in the v1/chat|unsupported_api")
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|deploymentnotfound|(invalid|unknown|not a valid) model"
+    r"|model\b[^,;]{0,80}(does not exist|not found|deprecated|decommissioned|retired|shut down)"
+)
+_SCHEMA = re.compile(r"response.format|json.schema|structured.output|text\.format|guided.(json|decoding)|grammar")
+_UNNAMED_FIELD = re.compile(r"extra (inputs|fields) (are )?not permitted")
+_OUTPUT_LIMIT = r"max_(completion_|output_|new_)?tokens"
+_OUTPUT_LIMIT_TOO_HIGH = re.compile(rf"{_OUTPUT_LIMIT}\b[^+]{{0,40}}(too large|less than|maximum allowed)")
+
+
+def _words(value: object, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, dict) and depth < 8:
+        for key, inner in value.items():
+            if key not in _ECHOES:
+                yield from _words(inner, depth + 1)
+                yield key if key == "retryDelay" else ""
+    elif isinstance(value, list) and depth < 8:
+        for inner in value:
+            yield from _words(inner, depth + 1)
+    elif isinstance(value, str):
+        yield value[:2000]
+
+
+def missing_key(endpoint: Endpoint) -> Fault:
+    return Fault(Cause.BAD_KEY, f"No API key is set. Set {endpoint.setting_names['API_KEY']}.")
+
+
+def classify(endpoint: Endpoint, status: int, body: str, wait: float = 0.0, sent_schema: bool = False) -> Fault:
+    """`status` is 200 for an error inside a reply, and `wait` is what the headers asked for."""
+    parsed = json_or_none(body)
+    error = json_part(parsed, 0) if isinstance(parsed, list) else parsed
+    error = json_part(error, "error") or error
+    words = " ".join(_words(error or body)).lower()
+    code = str(json_part(error, "code"))
+    if status == 200 and re.fullmatch(r"[45]\d\d", code):
+        status = int(code)
+    if told := re.search(
+        r"(?:try again in|retry in|retry after) (\d+(?:\.\d+)?) ?(ms|s)|(\d+(?:\.\d+)?)s retrydelay", words
+    ):
+        wait = wait or float(told[1] or told[3]) / (1000 if told[2] == "ms" else 1)
+
+    setting = _refused_setting(endpoint, words)
+    cause = _cause(status, words, endpoint.tuning.api, sent_schema, setting)
+    if cause == Cause.BAD_KEY:
+        # The server's own words are left out, since they often quote part of the key.
+        return Fault(
+            cause, f"{endpoint.address} refused the key (HTTP {status}). Check {endpoint.setting_names['API_KEY']}."
+        )
+    message = json_part(error, "message")
+    said = shorten(without_surrogates(endpoint.redact(message if isinstance(message, str) else body)), 300)
+    return Fault(cause, f"{_advice(cause, endpoint, setting)} (HTTP {status}: {said})", wait)
+
+
+def _cause(status: int, words: str, api: str, sent_schema: bool, setting: str | None) -> Cause:
+    about_request = status in (200, 400, 413, 422)
+    passing = _BY_THE_MINUTE.search(words) and not _BY_THE_DAY.search(words)
+    sizes = re.search(r"limit:? (\d+), requested:? (\d+)", words)
+    if status in (413, 429) and ("request too large" in words or (sizes and int(sizes[2]) > int(sizes[1]))):
+        return Cause.REQUEST_TOO_LARGE
+    if passing and status in (200, 402, 403, 429):
+        return Cause.RATE_LIMITED
+    if status == 402 or (status < 500 and _QUOTA.search(words)) or (status == 429 and _BY_THE_DAY.search(words)):
+        return Cause.QUOTA_SPENT
+    if status == 429 or (status == 200 and re.search(r"rate.limit|flex_unavailable|resource_unavailable", words)):
+        return Cause.NO_CAPACITY if _NO_CAPACITY.search(words) else Cause.RATE_LIMITED
+    if (about_request or status in (403, 451)) and _BLOCKED.search(words):
+        return Cause.BLOCKED
+    if status < 500 and _WRONG_API.search(words) and not setting:
+        return Cause.WRONG_API
+    if (about_request or status in (403, 404)) and _UNKNOWN_MODEL.search(words):
+        return Cause.UNKNOWN_MODEL
+    if status in (404, 405, 410):
+        return Cause.WRONG_API if api == "responses" else Cause.UNKNOWN_MODEL
+    if status in (401, 403) or (about_request and re.search(r"api[ _-]?key|authentication", words)):
+        return Cause.BAD_KEY
+    overflow = _OVERFLOW if about_request else _SURE_OVERFLOW
+    if overflow.search(words) and not _OUTPUT_LIMIT_TOO_HIGH.search(words):
+        return Cause.CONTEXT_OVERFLOW
+    if status == 413:
+        return Cause.REQUEST_TOO_LARGE
+    if sent_schema and status in (400, 422, 500, 501) and _SCHEMA.search(words):
+        return Cause.SCHEMA_REJECTED
+    if status in (200, 408, 409) or status >= 500:
+        return Cause.UNAVAILABLE
+    if setting:
+        return Cause.BAD_SETTING
+    return Cause.SCHEMA_REJECTED if sent_schema and _UNNAMED_FIELD.search(words) else Cause.REJECTED
+
+
+def _refused_setting(endpoint: Endpoint, words: str) -> str | None:
+    """The suffix of a setting in use that the error names."""
+    tuning = endpoint.tuning
+    extra_keys = "|".join(rf"\b{re.escape(key.lower())}\b" for key in json.loads(tuning.extra_body or "{}"))
+    patterns = {
+        "REASONING_EFFORT": endpoint.effort and r"reasoning[_. ]effort",
+        "TEMPERATURE": tuning.temperature is not None and "temperature",
+        "MAX_TOKENS": tuning.max_tokens and _OUTPUT_LIMIT,
+        "SERVICE_TIER": endpoint.service_tier and r"service.tier|\bflex\b",
+        "EXTRA_BODY": extra_keys,
+        "STREAM": r"\bstream(ing|ed|_options)?\b",
+    }
+    return next((suffix for suffix, pattern in patterns.items() if pattern and re.search(pattern, words)), None)
+
+
+def _advice(cause: Cause, endpoint: Endpoint, setting: str | None) -> str:
+    names, model = endpoint.setting_names, endpoint.model
+    other_api = "chat" if endpoint.tuning.api == "responses" else "responses"
+    retired = shutdown_notice(model) or f"If it was retired, {CURRENT_MODEL} is current."
+    return {
+        Cause.QUOTA_SPENT: f"The quota is spent. Add credit, raise or await the limit, or change {names['API_KEY']}.",
+        Cause.WRONG_API: f"{model} is not served on this API. Set {names['API']} to {other_api}.",
+        Cause.UNKNOWN_MODEL: f"{endpoint.address} has no model {model!r}. "
+        f"Change {names['MODEL']}, or check {names['BASE_URL']}. {retired}",
+        Cause.BAD_SETTING: f"{model} does not take the request as it is. Change {names.get(setting or '')}.",
+        Cause.RATE_LIMITED: "Rate limited.",
+        Cause.NO_CAPACITY: f"This tier has no capacity. Try later, or change {names['SERVICE_TIER']}.",
+        Cause.UNAVAILABLE: f"{endpoint.address} failed.",
+        Cause.BLOCKED: "A safety filter blocked the request.",
+        Cause.CONTEXT_OVERFLOW: "The request overflows the model's context.",
+        Cause.REQUEST_TOO_LARGE: "The request is too large for this account's limit. Raise it, or use another account.",
+        Cause.SCHEMA_REJECTED: "The reply's schema was rejected.",
+    }.get(cause, "The request was rejected.")

@@ -1,0 +1,46 @@
+"""When models shut down, and what replaces a default then."""
+
+import re
+from datetime import date, timedelta
+from typing import NamedTuple
+
+CHEAP_MODEL = "gpt-4o-mini"
+LEADERBOARD_MODEL = "gpt-5.1"
+CURRENT_MODEL = "gpt-5.4-mini"
+
+NOTICE_PERIOD = timedelta(days=30)
+
+
+class Lifetime(NamedTuple):
+    """`shutdown` is the first day on which the model can't be counted on."""
+
+    shutdown: date
+    successor: str
+
+
+LIFETIMES = {
+    "gpt-5-mini": Lifetime(date(2026, 12, 11), CURRENT_MODEL),
+    CHEAP_MODEL: Lifetime(date(2027, 1, 14), CURRENT_MODEL),
+    LEADERBOARD_MODEL: Lifetime(date(2027, 4, 1), CURRENT_MODEL),
+}
+
+
+def shutdown_notice(model: str) -> str | None:
+    family = re.sub(r"-\d{4}-\d\d-\d\d$", "", model.rpartition("/")[2])
+    if life := LIFETIMES.get(family):
+        return f"The announced shutdown of {family} is {life.shutdown}; {life.successor} is current."
+    return None
+
+
+def choose_model(named: str | None, default: str, setting: str) -> tuple[str, str | None]:
+    """Returns the model to use today, and a warning if one is due. A named model is never switched."""
+    model, today = named or default, date.today()
+    life = LIFETIMES.get(model)
+    if life is None or today < life.shutdown - NOTICE_PERIOD:
+        return model, None
+    if named:
+        return named, f"{shutdown_notice(named)} You named it, so it is not switched."
+    advice = f"Results of the two don't compare. {setting} chooses a model."
+    if today < life.shutdown:
+        return model, f"The default, {model}, shuts down on {life.shutdown}, and becomes {life.successor}. {advice}"
+    return life.successor, f"The default is {life.successor}, since {model} shut down on {life.shutdown}. {advice}"

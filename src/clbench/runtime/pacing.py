@@ -1,0 +1,159 @@
+"""Lets calls out as fast as one account's limits allow, oldest first."""
+
+import asyncio
+import heapq
+import itertools
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .calls import Cause, Reply
+from .transport import seconds_in
+
+# Until a first reply shows the limits, so that a refusal can come back before every worker has been refused.
+_OPENING_GAP_SEC = 0.003
+# Kept back, since requests reach the server in another order and size than we reckon.
+_MARGIN = 0.03
+# Long enough for a refusal to arrive.
+_HEAD_START_SEC = 1.0
+
+
+@dataclass
+class _Bucket:
+    """Our copy of one of the server's limits. `taken` counts all that we have ever let out."""
+
+    limit: float = math.inf
+    rate: float = math.inf
+    level: float = math.inf
+    at: float = 0.0
+    taken: float = 0.0
+
+    def wait_for(self, amount: float, now: float) -> float:
+        if self.limit == math.inf:
+            return 0.0
+        self.level, self.at = min(self.limit, self.level + self.rate * (now - self.at)), now
+        return (min(self.limit, amount + _MARGIN * self.limit) - self.level) / self.rate
+
+    def take(self, amount: float) -> float:
+        self.level -= amount
+        self.taken += amount
+        return self.taken
+
+    def observe(self, headers: Mapping[str, str], kind: str, sent_at: float, taken_then: float) -> None:
+        limit, remaining, reset = (
+            headers.get(f"x-ratelimit-{part}-{kind}", "") for part in ("limit", "remaining", "reset")
+        )
+        if not (limit.isdecimal() and remaining.isdecimal() and int(limit)):
+            return
+        used, until_full = int(limit) - int(remaining), seconds_in(reset)
+        if used > 0 and until_full:
+            self.rate = used / until_full
+        elif self.limit == math.inf:
+            self.rate = int(limit) / 60
+        self.limit, self.at = int(limit), time.monotonic()
+        self.level = min(self.limit, int(remaining) + self.rate * (self.at - sent_at) - (self.taken - taken_then))
+
+
+@dataclass(order=True)
+class Ticket:
+    """A request's place in the queue, which it keeps when it is refused."""
+
+    number: int
+    tokens: int = field(compare=False)
+    refusals: int = field(default=0, compare=False)
+
+
+@dataclass
+class Pass:
+    """One admitted call."""
+
+    ticket: Ticket
+    sent_at: float
+    tokens: float
+    tokens_taken: float
+    requests_taken: float
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self.in_flight = 0
+        self.refused_since: float | None = None
+        self._tokens, self._requests = _Bucket(), _Bucket()
+        self._numbers = itertools.count()
+        self._queue: list[tuple[Ticket, asyncio.Future[Pass]]] = []
+        self._timer: asyncio.TimerHandle | None = None
+        self._window = math.inf
+        self._not_before = self._head_start_until = self._latest_observed = self._shrunk_at = 0.0
+        self._has_reply = False
+        self._estimated = self._counted = 1.0
+
+    def ticket(self, estimated_tokens: int) -> Ticket:
+        return Ticket(next(self._numbers), estimated_tokens)
+
+    async def admit(self, ticket: Ticket) -> Pass:
+        turn: asyncio.Future[Pass] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, (ticket, turn))
+        self._let_out()
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self.leave(turn.result(), None, {}, 0)
+            raise
+
+    def leave(self, call: Pass, reply: Reply | None, headers: Mapping[str, str], backoff: float) -> None:
+        """`backoff` is how long to hold back after a refusal that names no wait."""
+        now = time.monotonic()
+        self.in_flight -= 1
+        self._has_reply = True
+        self._head_start_until = 0.0 if call.ticket.refusals > 1 else self._head_start_until
+        if reply and reply.cause in (Cause.RATE_LIMITED, Cause.NO_CAPACITY, Cause.REQUEST_TOO_LARGE):
+            self._tokens.take(-call.tokens)
+            call.tokens_taken -= call.tokens
+        if call.sent_at >= self._latest_observed and headers:
+            self._latest_observed = call.sent_at
+            self._tokens.observe(headers, "tokens", call.sent_at, call.tokens_taken)
+            self._requests.observe(headers, "requests", call.sent_at, call.requests_taken)
+        if reply and reply.fault and reply.cause in (Cause.RATE_LIMITED, Cause.NO_CAPACITY):
+            self.refused_since = self.refused_since or now
+            if reply.cause == Cause.RATE_LIMITED:
+                self._slow_down(call, reply.fault.retry_after_sec, backoff, now)
+        elif reply and reply.usage:
+            self._estimated += call.ticket.tokens
+            self._counted += reply.usage.input_tokens
+        if reply and not reply.fault:
+            self.refused_since = None
+            self._window += 1 / math.sqrt(self._window)
+        # Next time round, so that a refused request is back in its place first.
+        asyncio.get_running_loop().call_soon(self._let_out)
+
+    def _slow_down(self, call: Pass, told: float, backoff: float, now: float) -> None:
+        call.ticket.refusals += 1
+        explained = self._wait_for(call.tokens, now) > 0
+        self._not_before = max(self._not_before, now + (told or (0 if explained else backoff)))
+        if not explained and call.sent_at >= self._shrunk_at:
+            self._window, self._shrunk_at = max(1.0, min(self._window, self.in_flight + 1) * 0.7), now
+
+    def _wait_for(self, tokens: float, now: float) -> float:
+        return max(self._tokens.wait_for(tokens, now), self._requests.wait_for(1, now))
+
+    def _let_out(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        while self._queue:
+            ticket, turn = self._queue[0]
+            if not turn.done():
+                if self.in_flight + 1 > self._window:
+                    return
+                now, tokens = time.monotonic(), ticket.tokens * self._counted / self._estimated
+                wait = max(self._not_before - now, self._head_start_until - now, self._wait_for(tokens, now))
+                if wait > 0:
+                    self._timer = asyncio.get_running_loop().call_later(wait, self._let_out)
+                    return
+                self.in_flight += 1
+                self._not_before = now if self._has_reply else now + _OPENING_GAP_SEC
+                # Or smaller requests would keep using up the room that this one is waiting for.
+                self._head_start_until = now + _HEAD_START_SEC if ticket.refusals > 1 else 0.0
+                turn.set_result(Pass(ticket, now, tokens, self._tokens.take(tokens), self._requests.take(1)))
+            heapq.heappop(self._queue)

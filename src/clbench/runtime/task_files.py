@@ -1,0 +1,136 @@
+"""The layouts of rubrics.json and verdict.json. They are here because a container reads one and writes the other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .prompting import judge_identity
+from .records import NO_USAGE, SPARSE, UNTUNED, JudgeIdentity, Tuning, Usage, Verdict, as_object
+from .settings import JudgeSettings
+from .statuses import read_statuses
+
+FORMAT_VERSION = 1
+UNCATEGORIZED = "Uncategorized"
+
+# "original" names only the folder of messages, "files" lists them, and "inline" holds the conversation itself.
+Instruction = Literal["original", "files", "inline"]
+
+
+@dataclass(frozen=True, slots=True)
+class TaskRef:
+    """A task without its text. With `left_on_files`, it is one of an inline set, and too long to be inline itself."""
+
+    name: str
+    index: int = 0
+    task_id: str = ""
+    context_id: str = ""
+    category: str = UNCATEGORIZED
+    sub_category: str = UNCATEGORIZED
+    content_hash: str = ""
+    dataset: str = ""
+    source_sha256: str = ""
+    instruction: Instruction = "original"
+    left_on_files: bool = field(default=False, metadata=SPARSE)
+    input_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class RubricsFile:
+    task: TaskRef
+    rubrics: Sequence[str]
+    metadata: dict[str, object] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class RecordedJudge:
+    """A judge's identity, with what it takes to ask that judge again."""
+
+    model: str
+    mode: str
+    prompt_sha256: str
+    effort: str | None = None
+    tuning: Tuning = field(default=UNTUNED, metadata=SPARSE)
+    json_schema: bool = field(default=True, metadata=SPARSE)
+    base_url: str = ""
+    custom_prompt: str | None = None
+
+    @property
+    def identity(self) -> JudgeIdentity:
+        return JudgeIdentity(self.model, self.mode, self.prompt_sha256, self.effort, self.tuning, self.json_schema)
+
+
+@dataclass(frozen=True)
+class RubricResult:
+    rubric: str
+    status: object = None
+    reasoning: str | None = None
+
+
+@dataclass(frozen=True)
+class VerdictFile:
+    task: TaskRef
+    outcome: Literal["solved", "failed", "unscored"]
+    reason: str
+    detail: str = ""
+    notes: tuple[str, ...] = ()
+    rubrics: tuple[RubricResult, ...] = ()
+    statuses: tuple[object, ...] = ()
+    rationale: str = ""
+    raw_replies: tuple[str, ...] = ()
+    judge: RecordedJudge | None = None
+    attempts: int = 0
+    usage: Usage = NO_USAGE
+    schema_dropped: bool = field(default=False, metadata=SPARSE)
+    prompt_cut: bool = field(default=False, metadata=SPARSE)
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(
+            score={"solved": 1, "failed": 0}.get(self.outcome),
+            reason=self.reason,
+            detail=self.detail,
+            statuses=read_statuses(self.statuses, len(self.rubrics)),
+            written_statuses=self.statuses,
+            reasonings=tuple(result.reasoning for result in self.rubrics if result.reasoning is not None),
+            rationale=self.rationale,
+            notes=self.notes,
+            judge=self.judge.identity if self.judge else None,
+            attempts=self.attempts,
+            usage=self.usage,
+            schema_dropped=self.schema_dropped,
+            prompt_cut=self.prompt_cut,
+        )
+
+
+def verdict_file(
+    verdict: Verdict, task: TaskRef, rubrics: Sequence[str], settings: JudgeSettings | None
+) -> VerdictFile:
+    judge = None
+    if settings:
+        identity = judge_identity(settings)
+        parts = {name: getattr(identity, name) for name in as_object(identity)}
+        judge = RecordedJudge(**parts, base_url=settings.endpoint.address, custom_prompt=settings.custom_prompt)
+    blank = (None,) * len(rubrics)
+    written = verdict.written_statuses if len(verdict.written_statuses) == len(rubrics) else blank
+    statuses = [
+        {"met": "yes", "unmet": "no"}.get(status or "", as_written)
+        for status, as_written in zip(verdict.statuses or blank, written, strict=True)
+    ]
+    return VerdictFile(
+        task=task,
+        outcome=verdict.outcome,
+        reason=verdict.reason,
+        detail=verdict.detail,
+        notes=verdict.notes,
+        rubrics=tuple(map(RubricResult, rubrics, statuses, verdict.reasonings or blank)),
+        statuses=verdict.written_statuses,
+        rationale=verdict.rationale,
+        raw_replies=verdict.raw_replies,
+        judge=judge,
+        attempts=verdict.attempts,
+        usage=verdict.usage,
+        schema_dropped=verdict.schema_dropped,
+        prompt_cut=verdict.prompt_cut,
+    )

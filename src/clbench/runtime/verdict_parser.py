@@ -1,0 +1,149 @@
+"""Finds the verdict in a judge's reply. Anything doubtful is no verdict, never a guess."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from .lenient_json import JsonObject, read_object
+from .statuses import listed_statuses, read_statuses
+from .text import without_surrogates
+from .traces import TRACE_MARKS
+
+RATIONALE_KEY = "Grading Rationale"
+STATUS_KEY = "List of Requirement Satisfaction Status"
+SCORE_KEY = "Overall Score"
+
+_MARKS = "|".join(map(re.escape, [*TRACE_MARKS, *TRACE_MARKS.values()]))
+_LANDMARK = re.compile(rf'{_MARKS}|\{{(?=\s{{0,80}}"[^"{{}}\n]{{0,200}}(?:"\s{{0,80}}:|"?\Z))')
+_VERDICT_START = re.compile(rf'\{{\s*"({RATIONALE_KEY}|{STATUS_KEY}|{SCORE_KEY}|reasoning|passed)', re.I)
+_AFTER_LABEL = r"[*_`】 \t\r]{0,8}[:：=\n][*_`\s]{0,12}"
+_SCORE_LINE = re.compile(
+    rf"(?:^|(?<=\. ))[-#*_`【 \t]{{0,12}}(?:final )?{SCORE_KEY}{_AFTER_LABEL}(?=(.{{0,80}}))", re.I | re.M
+)
+_SCORE_MENTION = re.compile(rf"{SCORE_KEY}(?:\W{{1,8}}|\W{{1,4}}(?:is|of|should be)\W{{1,4}})(?=(\d.{{0,80}}))", re.I)
+_STATUS_LIST = re.compile(
+    rf"{STATUS_KEY}{_AFTER_LABEL}(?:json\s)?(\[[^\]\[]*\]|(?:(?!{SCORE_KEY})[^\n]|\n(?![ \t\r]*\n))*)", re.I
+)
+_SCORE = re.compile(r"([01])(?:\.0)?(?: ?(?:/|out of) ?1)?(?![.,]?\d|\w)[*_`]*(?: points?)?[*_`]*(.*)", re.I | re.S)
+_NOT_ONE_SCORE = re.compile(r"\s*(?:[/%|]|[-–,] ?\d\W*$|(?:or|to|out of)\b)", re.I)
+_RULE = re.compile(r"[\s,(]*(?:is )?(?:given |awarded )?(?:only|iff?|when|unless|means|requires|otherwise)\b", re.I)
+_SPEAKS_OF_OTHERS = re.compile(
+    r"rubric|requirement|criteri|response|answer|\b(says|claims|states|if|only)\b|[\"“]", re.I
+)
+_CONCLUDES = re.compile(r"\b(so|thus|therefore|hence|my)\b,? (the )?$", re.I)
+
+
+class NoVerdict(Exception):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"The reply {problem}.")
+
+
+@dataclass(frozen=True)
+class Grading:
+    passed: bool
+    rationale: str
+    statuses: list[object] = field(default_factory=list)
+
+
+def _split(reply: str) -> tuple[list[JsonObject], str]:
+    """The outermost JSON objects and the prose around them, without reasoning traces."""
+    objects: list[JsonObject] = []
+    prose: list[str] = []
+    unclosed: set[str] = set()
+    broken, position = False, 0
+    while landmark := _LANDMARK.search(reply, position):
+        mark = landmark[0]
+        prose.append(reply[position : landmark.start()])
+        position = landmark.end()
+        if mark == "{":
+            found, position = read_object(reply, landmark.start())
+            broken = broken or (found is None and bool(_VERDICT_START.match(reply, landmark.start())))
+            objects += [found] if found else []
+            prose.append("{...}")
+        elif mark not in TRACE_MARKS:
+            objects, prose, broken = [], [], False
+        elif mark not in unclosed:
+            end = reply.find(TRACE_MARKS[mark], position)
+            if end >= 0:
+                position = end + len(TRACE_MARKS[mark])
+                prose.append("\n")
+            elif not "".join(prose).strip():
+                raise NoVerdict("ends inside a reasoning trace")
+            else:
+                unclosed.add(mark)
+    if broken:
+        raise NoVerdict("holds a verdict that is unfinished or not valid JSON")
+    return objects, "".join(prose) + reply[position:]
+
+
+def _text_of(found: JsonObject, key: str) -> str:
+    return without_surrogates("\n".join(v if isinstance(v, str) else json.dumps(v) for v in found.values_of(key)))
+
+
+def _score(value: object) -> bool | None:
+    """None for anything but one 0 or 1, which a reason may follow. A restated rule is no score."""
+    found = _SCORE.fullmatch(str(value).strip()) if type(value) in (int, float, str) else None
+    if not found or _NOT_ONE_SCORE.match(found[2]) or _RULE.match(found[2]):
+        return None
+    return found[1] == "1"
+
+
+def _own_mentions(prose: str) -> list[bool]:
+    """Scores in mid-sentence that are the judge's own: too weak to be the verdict, and enough to cast doubt on one."""
+    scores = []
+    for mention in _SCORE_MENTION.finditer(prose):
+        lead = re.split(r"\n|[.!?] ", prose[max(0, mention.start() - 200) : mention.start()])[-1]
+        is_own = re.search(r"\w", lead) and (not _SPEAKS_OF_OTHERS.search(lead) or _CONCLUDES.search(lead))
+        if is_own and not re.search(r"\b(if|give|assign)\b", lead, re.I) and (score := _score(mention[1])) is not None:
+            scores.append(score)
+    return scores
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text).casefold()
+
+
+def _agreed(verdicts: set[tuple[bool, str]], answer: str, doubts: list[bool]) -> bool:
+    """`verdicts` holds each score with the text that gave it."""
+    if not verdicts:
+        raise NoVerdict("holds no verdict")
+    # A pass that the answer itself spells out may be a quotation.
+    quotable = _letters(answer) if any(passed for passed, _ in verdicts) else ""
+    own = {passed for passed, source in verdicts if not (passed and _letters(source) in quotable)}
+    if not own:
+        raise NoVerdict("only repeats a verdict that stands in the answer")
+    if len(own | set(doubts)) > 1:
+        raise NoVerdict("holds two verdicts that disagree")
+    return own.pop()
+
+
+def parse_grading(reply: str, answer: str = "") -> Grading:
+    """Reads a one-call reply about `answer`. Raises NoVerdict when it holds no single verdict."""
+    objects, prose = _split(reply)
+    scored = [found for found in objects if found.values_of(SCORE_KEY)]
+    verdicts = set()
+    for found in scored:
+        for score in map(_score, found.values_of(SCORE_KEY)):
+            if score is None:
+                raise NoVerdict("gives a score other than 0 or 1")
+            verdicts.add((score, found.source))
+    for value in _SCORE_LINE.findall(prose):
+        if (score := _score(value)) is not None:
+            verdicts.add((score, f"{SCORE_KEY} {value[0]}"))
+    passed = _agreed(verdicts, answer, _own_mentions(prose))
+
+    lists = [listed_statuses(value) for value in _STATUS_LIST.findall(prose)]
+    lists += [listed_statuses(value) for found in objects for value in found.values_of(STATUS_KEY)]
+    with_a_no = [statuses for statuses in lists if "unmet" in read_statuses(statuses)]
+    rationale = _text_of(scored[-1], RATIONALE_KEY) if scored else prose.strip()
+    return Grading(passed and not with_a_no, rationale, (with_a_no or lists or [[]])[-1])
+
+
+def parse_rubric_grading(reply: str, answer: str = "") -> Grading:
+    """Reads a reply about one rubric, which must hold a real boolean."""
+    scored = [found for found in _split(reply)[0] if found.values_of("passed")]
+    values = [(value, found.source) for found in scored for value in found.values_of("passed")]
+    if not all(isinstance(value, bool) for value, _ in values):
+        raise NoVerdict('gives a "passed" other than true or false')
+    passed = _agreed({(bool(value), source) for value, source in values}, answer, [])
+    return Grading(passed, _text_of(scored[-1], "reasoning"))

@@ -1,0 +1,53 @@
+import random
+
+import pytest
+from clbench.analysis.statistics import estimate_difference, estimate_rate, t_95
+
+
+def clustered(rng, contexts, rate, likeness=0.4):
+    """Each context has a rate of its own, drawn around `rate`, and 1 to 7 tasks."""
+    weight = 1 / likeness - 1
+    own = [rng.betavariate(rate * weight, (1 - rate) * weight) for _ in range(contexts)]
+    return [(str(n), float(rng.random() < p)) for n, p in enumerate(own) for _ in range(rng.randint(1, 7))]
+
+
+def coverage(estimates, truth):
+    return sum(low <= truth <= high for low, high in (e.interval for e in estimates)) / len(estimates)
+
+
+@pytest.mark.parametrize(("contexts", "rate", "at_most"), [(200, 0.2, 0.97), (40, 0.2, 0.975), (12, 0.1, 0.995)])
+def test_interval_covers_about_95_percent_on_clustered_data(contexts, rate, at_most):
+    rng = random.Random(contexts)
+    assert 0.93 <= coverage([estimate_rate(clustered(rng, contexts, rate)) for _ in range(1500)], rate) <= at_most
+
+
+def test_same_data_is_covered_far_less_when_contexts_are_ignored():
+    rng = random.Random(0)
+    samples = ([(str(n), score) for n, (_, score) in enumerate(clustered(rng, 100, 0.2))] for _ in range(500))
+    assert coverage([estimate_rate(sample) for sample in samples], 0.2) < 0.85
+
+
+def test_interval_of_a_difference_covers_about_95_percent():
+    rng = random.Random(0)
+    samples = ([(name, score - (rng.random() < 0.15)) for name, score in clustered(rng, 60, 0.2)] for _ in range(1500))
+    assert 0.93 <= coverage([estimate_difference(sample) for sample in samples], 0.05) <= 0.97
+
+
+def test_standard_error_by_hand():
+    # Mean 0.6; the contexts' residuals are 0.8, -0.2 and -0.6.
+    estimate = estimate_rate([("a", 1), ("a", 1), ("b", 1), ("b", 0), ("c", 0)])
+    assert estimate.standard_error == pytest.approx((1.04 * 3 / 2) ** 0.5 / 5)
+
+
+def test_interval_is_not_a_point_at_0_at_100_or_with_one_context():
+    assert estimate_rate([(str(n // 2), 0) for n in range(20)]).interval == pytest.approx((0, 0.2775), abs=1e-4)
+    assert estimate_rate([(str(n), 1) for n in range(10)]).interval == pytest.approx((0.7225, 1), abs=1e-4)
+    alone = estimate_rate([("a", 1), ("a", 0)])
+    assert alone.standard_error is None and alone.interval[0] < 0.1 and alone.interval[1] > 0.9
+    low, high = estimate_difference([(str(n), 0) for n in range(50)]).interval
+    assert low < -0.05 and high > 0.05
+
+
+@pytest.mark.parametrize(("degrees", "point"), [(2, 4.303), (6, 2.447), (10, 2.228), (30, 2.042), (500, 1.965)])
+def test_students_t_matches_the_tables(degrees, point):
+    assert t_95(degrees) == pytest.approx(point, abs=0.002)
