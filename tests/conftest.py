@@ -1,4 +1,8 @@
+import contextlib
 import os
+import signal
+from datetime import date
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -7,6 +11,7 @@ from tests.support.cli import run
 from tests.support.harbor import QUIET
 from tests.support.model_server import ModelServer
 from tests.support.rows import REPO
+from tests.support.simulated_provider import BatchProvider
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=300)
 settings.load_profile("seeded")
@@ -18,6 +23,8 @@ def isolated(tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "JUDGE_", "ORACLE_", "HF_", "OPENREWARD_")):
             del os.environ[name]
+    # A suite started in the background inherits an ignored Ctrl-C, and would pass that on to the commands it stops.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with ModelServer() as unscripted:
         os.environ.update(
             QUIET,
@@ -36,6 +43,17 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def set_today(monkeypatch):
+    """Defaults change with the date, so in this process it is a day long before any of them does."""
+
+    def set_it(day):
+        monkeypatch.setattr("clbench.runtime.lifetimes.date", SimpleNamespace(today=lambda: date.fromisoformat(day)))
+
+    set_it("2026-10-01")
+    return set_it
+
+
 @pytest.fixture
 def model(monkeypatch):
     """A scripted endpoint that the settings point at."""
@@ -46,7 +64,22 @@ def model(monkeypatch):
 
 
 @pytest.fixture
+def simulate(monkeypatch):
+    """Starts a simulated provider, and points the settings at it."""
+    with contextlib.ExitStack() as stack:
+
+        def start(**behaviour):
+            provider = stack.enter_context(BatchProvider(**behaviour))
+            for name, value in provider.env.items():
+                monkeypatch.setenv(name, value)
+            return provider
+
+        yield start
+
+
+@pytest.fixture
 def stored(tmp_path):
     """Unpacks real Harbor's jobs into the scratch folder; see tests/stored/README.md."""
     # Not tarfile, whose safe filter is missing from early Python 3.11.
-    run("tar", "-xzf", REPO / "tests/stored/format-1.tar.gz", "--no-same-owner", "-C", tmp_path)
+    for archive in (REPO / "tests/stored").glob("*.tar.gz"):
+        run("tar", "-xzf", archive, "--no-same-owner", "-C", tmp_path)

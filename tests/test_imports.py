@@ -3,6 +3,8 @@
 import ast
 import sys
 
+import pytest
+
 from tests.support.rows import REPO
 
 PACKAGE = REPO / "src/clbench"
@@ -22,7 +24,17 @@ def test_runtime_needs_only_the_standard_library_and_openai():
     assert {name for dots, name in imports("runtime") if dots != 1} - sys.stdlib_module_names == {"openai"}
 
 
-def test_data_stands_alone_and_nothing_below_imports_the_commands():
-    assert not [name for dots, name in imports("data") if dots > 1 or name == "clbench"]
-    for folder in ("generation", "direct", "results", "serving"):
-        assert (2, "commands") not in set(imports(folder))
+BASE = {"data", "runtime"}
+MAY_IMPORT = {
+    **dict.fromkeys(BASE, frozenset()),
+    **dict.fromkeys(("formats", "analysis", "serving"), BASE),
+    **dict.fromkeys(("generation", "runs"), BASE | {"formats"}),
+    "report": BASE | {"analysis"},
+}
+
+
+@pytest.mark.parametrize("folder", sorted({path.parent.name for path in PACKAGE.glob("*/*.py")} - {"commands"}))
+def test_folder_imports_only_what_the_design_allows_and_prints_nothing(folder):
+    found = set(imports(folder))
+    assert {name for dots, name in found if dots > 1} <= MAY_IMPORT[folder]
+    assert not found & {(0, "clbench"), (0, "typer")}

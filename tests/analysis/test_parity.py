@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import clbench
-from tests.support.results import graded_file
+from tests.support.results import edit_json, graded_file
 from tests.support.rows import read_jsonl, write_jsonl
 
 
@@ -48,6 +48,17 @@ def test_same_experiment_is_replaced_and_others_stay():
     assert (other, ours["metrics"][0]["harbor_runs"]) == ({"agent": "another"}, [12, 12])
     Path("parity_experiment.json").write_text("{broken")
     assert "not a JSON list" in parity(runs("o", 10, 14), runs("h", 12, 8), code=1).stderr
+
+
+def test_links_of_a_replaced_entry_are_kept():
+    parity(runs("o", 10, 14), runs("h", 12, 8))
+    links = {
+        name: [f"https://example.test/{name}"]
+        for name in ("original_parity_repo", "adapter_pr", "dataset_pr", "parity_pr")
+    }
+    edit_json("parity_experiment.json", lambda found: found[0].update(links))
+    parity(runs("o", 10, 14), runs("h", 12, 12))
+    assert entries()[0].items() >= links.items()
 
 
 def test_runs_that_cannot_be_compared_are_refused():

@@ -1,7 +1,10 @@
 import random
 
 import pytest
-from clbench.analysis.statistics import estimate_difference, estimate_rate, t_95
+from scipy import stats
+from sklearn.metrics import cohen_kappa_score
+
+from clbench.analysis.statistics import cohens_kappa, estimate_difference, estimate_rate, t_95
 
 
 def clustered(rng, contexts, rate, likeness=0.4):
@@ -48,6 +51,33 @@ def test_interval_is_not_a_point_at_0_at_100_or_with_one_context():
     assert low < -0.05 and high > 0.05
 
 
-@pytest.mark.parametrize(("degrees", "point"), [(2, 4.303), (6, 2.447), (10, 2.228), (30, 2.042), (500, 1.965)])
-def test_students_t_matches_the_tables(degrees, point):
-    assert t_95(degrees) == pytest.approx(point, abs=0.002)
+@pytest.mark.parametrize(
+    ("contexts", "share_of_contexts", "gain"), [(50, 0.03, 1), (50, 0.06, 0.5), (50, 0.1, 0.3), (200, 0.03, 1)]
+)
+def test_interval_of_a_difference_holds_when_the_gains_sit_in_a_few_contexts(contexts, share_of_contexts, gain):
+    rng = random.Random(0)
+
+    def sample():
+        gains = [gain * (rng.random() < share_of_contexts) for _ in range(contexts)]
+        return [
+            (str(n), float(rng.random() < chance)) for n, chance in enumerate(gains) for _ in range(rng.randint(1, 7))
+        ]
+
+    assert coverage([estimate_difference(sample()) for _ in range(1000)], 0.03) >= 0.93
+
+
+@pytest.mark.parametrize("degrees", [*range(1, 12), 30, 500])
+def test_students_t_matches_scipys(degrees):
+    assert t_95(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=0.002)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_kappa_matches_scikit_learns(seed):
+    rng = random.Random(seed)
+    first = [rng.random() < 0.3 for _ in range(60)]
+    second = [value != (rng.random() < 0.2 * seed) for value in first]
+    assert cohens_kappa(list(zip(first, second, strict=True))) == pytest.approx(cohen_kappa_score(first, second))
+
+
+def test_kappa_is_undefined_where_both_judges_always_say_the_same():
+    assert cohens_kappa([(True, True)] * 3) is None and cohens_kappa([]) is None

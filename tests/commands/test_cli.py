@@ -2,13 +2,14 @@ import contextlib
 import os
 import pty
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
 from tests.support.cli import CLBENCH, clbench, imported_modules, run, start
 from tests.support.model_server import completion
 
-COMMANDS = ["doctor", "image", "rows", "infer", "grade", "report", "export", "parity", "serve"]
+COMMANDS = ["doctor", "image", "rows", "run", "infer", "grade", "report", "retry", "export", "parity", "serve"]
 
 
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
@@ -20,7 +21,12 @@ def test_help_imports_nothing_heavy():
     result = run(CLBENCH, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = imported_modules(result)
     assert "typer" in imported
-    assert not imported & {"datasets", "openai", "openreward", "huggingface_hub"}
+    assert not imported & {"datasets", "openai", "openreward", "huggingface_hub", "pydantic", "genai_prices"}
+
+
+def test_ctrl_c_while_a_command_is_importing_prints_no_traceback():
+    Path("typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    assert run(CLBENCH, "--help", env={"PYTHONPATH": "."}, code=130).stderr == ""
 
 
 def test_version_is_the_packages():
@@ -36,7 +42,7 @@ def test_printed_harbor_command_quotes_its_path():
     assert "harbor run -p 'my $(tasks)' " in clbench("--dataset", "sample", "--output-dir", "my $(tasks)").stdout
 
 
-@pytest.mark.parametrize("command", [[], ["infer"]], ids=["generate", "infer"])
+@pytest.mark.parametrize("command", [[], ["infer", "--model", "gpt-5.2"]], ids=["generate", "infer"])
 def test_progress_shows_only_on_a_terminal(command, model):
     model.reply_with(completion("An answer."))
     screen, terminal = pty.openpty()
@@ -47,7 +53,7 @@ def test_progress_shows_only_on_a_terminal(command, model):
         while chunk := os.read(screen, 4096):
             shown += chunk
     process.communicate()
-    assert b"10/10" in shown
+    assert b"10/10" in shown and (b" spent" in shown) == bool(command)
     assert run(CLBENCH, *command, "--dataset", "sample").stderr == ""
 
 

@@ -1,16 +1,12 @@
 import pytest
 
 from tests.support.cli import clbench
-from tests.support.model_server import KEY, completion, error, verdict
+from tests.support.model_server import KEY, careful, error, verdict
 
 
 @pytest.fixture(autouse=True)
 def no_tools(monkeypatch):
     monkeypatch.setenv("PATH", "")
-
-
-def careful(request):
-    return verdict(int("You score 23" in request.prompt)) if "response_format" in request.body else completion("Hi")
 
 
 def test_each_part_gets_a_line_and_missing_tools_do_not_fail(model):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import clbench
-from tests.support.rows import SAMPLE, make_rows, read_jsonl, write_jsonl
+from tests.support.rows import SAMPLE, make_row, make_rows, read_jsonl, write_jsonl
 from tests.support.saved import AS_PEOPLE_SAVE
 from tests.support.synthetic import synthetic_rows
 
@@ -91,3 +91,19 @@ def test_parity_subset_ignores_row_order_where_ids_repeat_and_keeps_a_tiny_sub_c
 def test_parity_split_has_its_own_folder():
     clbench("--dataset", write_jsonl("in.jsonl", make_rows(80)), "--split", "parity", "--overwrite")
     assert len(list(Path("datasets/clbench-parity").glob("clbench-task-*"))) == 50
+
+
+def test_sample_is_seeded_and_keeps_each_category_in_proportion():
+    write_jsonl("in.jsonl", [make_row(n, context_category="Rare" if n >= 80 else "Common") for n in range(100)])
+
+    def sampled(*flags):
+        clbench("rows", "--dataset", "in.jsonl", "--sample", 10, *flags, "--output", "out.jsonl", "--overwrite")
+        return [row["metadata"] for row in read_jsonl("out.jsonl")]
+
+    assert [task["context_category"] for task in sampled()] == ["Common"] * 8 + ["Rare"] * 2
+    assert sampled() == sampled("--seed", 0) != sampled("--seed", 1)
+    clbench("--dataset", "in.jsonl", "--sample", 10)
+    assert {path.name.rpartition("-")[2] for path in Path("datasets/clbench").glob("*-task-*")} == {
+        task["task_id"].removeprefix("id-") for task in sampled()
+    }
+    assert "only 100 tasks" in clbench("--dataset", "in.jsonl", "--sample", 101, code=1).stderr

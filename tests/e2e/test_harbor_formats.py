@@ -8,14 +8,16 @@ import pytest
 
 from tests.support.cli import clbench, run
 from tests.support.rows import AWKWARD, REAL, REPO, make_row, write_jsonl
-from tests.support.tools import require_harbor, require_program
+from tests.support.tools import harbors_python, require_harbor
 
 
 def in_harbors_python(code):
-    return run(Path(require_program("harbor")).resolve().with_name("python"), "-c", code).stdout.strip()
+    return run(harbors_python(), "-c", code).stdout.strip()
 
 
-@pytest.mark.parametrize("options", [[], ["--image", "example.test/tasks:1"]], ids=["built", "prebuilt"])
+@pytest.mark.parametrize(
+    "options", [[], ["--image", "example.test/tasks:1", "--inline", "--allowlist"]], ids=["built", "prebuilt"]
+)
 def test_lint_is_clean(options):
     require_harbor()
     awkward = write_jsonl("in.jsonl", [make_row(0, AWKWARD, [AWKWARD], task_id=AWKWARD)])
@@ -25,6 +27,25 @@ def test_lint_is_clean(options):
     assert result.stdout + result.stderr == ""
     Path("b/clbench-task-0/tests/test.sh").unlink()
     assert run("harbor", "lint", "b/clbench-task-0", code=None).returncode != 0
+
+
+def test_dataset_toml_and_the_allowlist_are_what_harbors_models_make_of_the_tasks():
+    clbench("--dataset", "sample", "--limit", 1, "--allowlist")
+    clbench("--dataset", "sample", "--limit", 2, "--allowlist")
+    found = in_harbors_python(
+        """
+from pathlib import Path
+from harbor.models.dataset.manifest import DatasetManifest
+from harbor.models.task.task import Task
+from harbor.publisher.packager import Packager
+folder = Path("datasets/clbench-sample")
+for listed in DatasetManifest.from_toml_file(folder / "dataset.toml").tasks:
+    task = folder / listed.name.partition("/")[2]
+    digest = Packager.compute_content_hash(task)[0]
+    print(listed.digest == f"sha256:{digest}", Task(task).config.agent.network_mode.value)
+"""
+    )
+    assert found.splitlines() == ["True allowlist"] * 2
 
 
 def load_job_file(name):

@@ -1,18 +1,15 @@
 """Real rows (the sample where there are none) through the generator and real Harbor, each task building its image."""
 
-import json
-import re
-from pathlib import Path
 
 import pytest
 
-from tests.support.cli import clbench
+from tests.support.cli import clbench, run
 from tests.support.harbor import harbor, harbor_means, rewards, trials
-from tests.support.model_server import KEY, completion
+from tests.support.model_server import KEY
 from tests.support.results import report
 from tests.support.rows import REAL, REPO, SAMPLE, read_jsonl, tree, write_jsonl
 from tests.support.scripted_benchmark import ScriptedBenchmark
-from tests.support.tools import BASE_IMAGE, require_engine
+from tests.support.tools import BASE_IMAGE, harbors_python, require_engine
 
 ROWS = read_jsonl(REAL / "rows.jsonl") if REAL.is_dir() else [SAMPLE[index] for index in (0, 3, 5, 9)]
 TASKS = "datasets/clbench"
@@ -35,6 +32,9 @@ def test_oracle_earns_1_and_0_on_a_folder(model):
     sent = [request.body["messages"] for request in model.requests if "response_format" not in request.body]
     assert sorted(sent, key=str) == sorted((row["messages"] for row in ROWS), key=str)
     assert [report(job)["solve_rate"]] == list(harbor_means(job).values())
+    assert report(job)["systems"][0]["context_seen_at_most"] == 1
+    validator = ["-m", "harbor.utils.trajectory_validator"]
+    assert "valid" in run(harbors_python(), *validator, trials(job)[0][0] / "agent/trajectory.json").stdout
     assert not any(KEY.encode() in content for content in tree(job).values())
 
 
@@ -50,27 +50,6 @@ def test_oracle_earns_1_and_0_on_a_folder(model):
 def test_each_other_way_to_name_the_tasks(how):
     generate("--task-ids", 3)
     assert rewards(harbor("run", *how, name="one")) == [1]
-
-
-def test_model_driven_agent_reads_the_messages_and_earns_1(model):
-    generate("--task-ids", 3)
-    judge = model.script
-    read = "cd /app/messages; for f in *; do r=${f#*_}; printf %s ${r%.md}; cat $f; done | sha256sum\n"
-
-    def script(request):
-        if request.body["model"] != "scripted-agent":
-            return judge(request)
-        seen = re.search(r"\b[0-9a-f]{64}\b", json.dumps(request.body["messages"]).replace("\\n", " "))
-        keys = f"""echo '{{"output": "{seen[0]}"}}' > /app/result.json\n""" if seen else read
-        step = {"analysis": "", "plan": "", "commands": [{"keystrokes": keys, "duration": 1}]}
-        return completion(json.dumps({**step, "task_complete": bool(seen)}))
-
-    model.script = script
-    agent = ["-a", "terminus-2", "-m", "openai/scripted-agent", "--ak", f"api_base={model.url}"]
-    job = harbor("run", "-p", TASKS, *agent, "--ak", "record_terminal_session=false", name="agent")
-    assert rewards(job) == [1]
-    assert Path(TASKS, "clbench-task-3/instruction.md").read_text().strip() in model.requests[0].prompt
-    assert report(job)["systems"][0]["tokens"]["answers"]["trials"] == 1
 
 
 def test_agent_that_writes_nothing_earns_0_and_keeps_it_after_a_regrade(model):

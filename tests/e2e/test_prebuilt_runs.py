@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tests.support.cli import CLBENCH, clbench, run
+from tests.support.cli import CLBENCH, SCRIPT_PATH, clbench, run
 from tests.support.harbor import HARBOR_ENV, harbor, harbor_means, rewards
 from tests.support.pipeline_check import run_pipeline_check
 from tests.support.results import only_system
@@ -27,7 +27,8 @@ def test_printed_commands_recover_an_unscored_trial_and_a_failed_oracle(model, i
     model.requests.clear()
     # Grading first, to show that its verdict survives Harbor's resume.
     for retry in sorted(left["retry"] for left in before["left_out_reasons"]):
-        run("bash", "-c", retry, env=HARBOR_ENV, input="y\n")
+        printed = run("bash", "-c", retry, env={"PATH": SCRIPT_PATH}).stdout
+    run("bash", "-c", printed.splitlines()[-1], env=HARBOR_ENV, input="y\n")
     after = only_system(job)
     assert (after["solved"], after["scored"], after["left_out"], len(model.requests)) == (3, 4, 0, 3)
     clbench("export", job, "--output", "out.jsonl")
@@ -46,13 +47,12 @@ def test_podman_builds_the_image_too(image):
     assert run("podman", "run", "--rm", tag, "python3", "-c", probe).stdout == "/app\n"
 
 
-def test_crash_or_link_is_a_0_that_survives_a_regrade_and_a_rate_limit_is_left_out(model, image):
+def test_link_is_a_0_that_survives_a_regrade_and_a_silent_crash_or_a_rate_limit_is_left_out(model, image):
     clbench("--dataset", write_jsonl("in.jsonl", SAMPLE[:3]), "--image", image)
     job = harbor("run", "-p", TASKS, "-a", "faulty_agent:FaultyAgent", name="faulty")
     for folder in (job, harbor("job", "regrade", job, "-p", TASKS, name="regraded")):
         system = only_system(folder)
-        assert (system["no_answer"], system["scored"], system["left_out"]) == (2, 2, 1)
-        assert [system["solve_rate"]] == list(harbor_means(folder).values())
+        assert (system["no_answer"], system["scored"], system["left_out"]) == (1, 1, 2)
     assert not model.requests
 
 

@@ -53,9 +53,9 @@ def test_judge_failure_is_never_exported_as_a_0():
     assert "not two runs" in warnings_of("out/run.jsonl", "jobs/zeroed")
 
 
-def test_no_answer_is_exported_as_a_blank_0():
+def test_no_answer_is_exported_as_a_blank_0_and_an_outage_is_not():
     export("jobs/faulty")
-    assert [(row["model_output"], row["score"]) for row in read_jsonl("out/run.jsonl")] == [("", 0), ("", 0)]
+    assert [(row["model_output"], row["score"]) for row in read_jsonl("out/run.jsonl")] == [("", 0)]
 
 
 def test_moved_tasks_are_found_with_the_option_and_changed_ones_are_refused():

@@ -62,6 +62,51 @@ def test_our_answers_graded_again_by_another_tool_lose_our_judge_and_are_no_seco
     assert "not two runs" in warnings_of(ours, theirs)
 
 
+@pytest.mark.usefixtures("stored")
+def test_tasks_of_another_file_are_flagged_and_a_part_of_the_same_file_is_not():
+    rows = read_jsonl("outputs/answers_graded.jsonl")
+    for row in rows[:2]:
+        row["clbench"].update(source_sha256="another", trial_ids=[row["idx"]])
+    part = write_jsonl("part.jsonl", rows[:2])
+    assert "different files" not in warnings_of("outputs/answers_graded.jsonl", part)
+    assert "different files" in warnings_of(write_jsonl("rest.jsonl", rows[2:]), part)
+
+
+@pytest.mark.usefixtures("stored")
+def test_file_that_mixes_models_is_refused():
+    rows = read_jsonl("outputs/answers_graded.jsonl")
+    rows[0]["clbench"]["answer"]["model"] = "other"
+    assert "mixes answers of other and scripted-model" in clbench("report", write_jsonl("a.jsonl", rows), code=1).stderr
+
+
+def test_tasks_without_a_context_id_are_flagged():
+    assert "no context id" in warnings_of(graded_file("a.jsonl", [1, 0], context_id=None))
+
+
+@pytest.mark.parametrize(
+    "statuses", [["yes", 1, "yes", 2, "no", 3], [True, True, False], ["Yes.", "YES", "No - missing"]], ids=str
+)
+def test_status_lists_as_judges_write_them_mean_two_of_three(statuses):
+    row = {**make_row(rubrics=list("abc")), "requirement_status": statuses, "score": 0}
+    system = only_system(write_jsonl("a.jsonl", [row]))
+    assert (system["rubrics"]["met"], system["rubrics"]["judged"], system["tasks_with_unknown_statuses"]) == (2, 3, 0)
+
+
+def test_list_that_cannot_be_lined_up_is_unknown_and_its_score_stands():
+    path = write_jsonl("a.jsonl", [{**make_row(rubrics=["r"] * 23), "requirement_status": ["yes"] * 22, "score": 1}])
+    system = only_system(path)
+    assert (system["solved"], system["rubrics"]["judged"], system["tasks_with_unknown_statuses"]) == (1, 0, 1)
+    assert "1 task(s) have rubric statuses that are unknown" in clbench("report", path).stdout
+
+
+def test_names_make_systems_and_without_them_the_pooling_is_said_to_be_assumed():
+    a, b, c = graded_file("a.jsonl", [1, 0]), graded_file("b=1.jsonl", [1, 1]), graded_file("c.jsonl", [0, 0])
+    assert "it was assumed" in warnings_of(a, b) and "NAME=PATH" in warnings_of(a, b)
+    named = report(f"Ours={a}", f"Theirs={c}", f"Ours={b}")
+    assert [(s["system"], len(s["runs"]), s["solved"]) for s in named["systems"]] == [("Ours", 2, 3), ("Theirs", 1, 0)]
+    assert named["warnings"] == []
+
+
 def test_comparison_is_paired_on_the_common_tasks():
     here, there = graded_file("a.jsonl", [1, 1, 1, 0, 0, 1, 1]), graded_file("b.jsonl", [0, 0, 1, 1, 0, 1])
     write_jsonl(there, read_jsonl(there)[::-1])
@@ -70,6 +115,7 @@ def test_comparison_is_paired_on_the_common_tasks():
     assert comparison["difference"] == pytest.approx(1 / 6)
     assert comparison["interval_95"][0] < 0 < comparison["interval_95"][1]
     assert [(task["task"], task["here"]) for task in comparison["flipped"]] == [("id-0", 1), ("id-1", 1), ("id-3", 0)]
+    assert "Only 2 context(s) differ" in warnings_of(here, "--against", there)
     assert "lost id-3" in clbench("report", here, "--against", there).stdout
     other = graded_file("c.jsonl", [1], task_id="elsewhere")
     assert "no scored task in common" in clbench("report", here, "--against", other, code=1).stderr

@@ -19,16 +19,18 @@ def test_unscored_trials_and_failed_oracles_are_left_out_by_reason():
     assert [(run["attempt"], run["solved"], run["scored"]) for run in system["runs"]] == [(1, 1, 2), (2, 1, 2)]
     retries = {left["reason"].partition(":")[0]: left["retry"] for left in system["left_out_reasons"]}
     assert retries["unscored"] == "clbench grade --input jobs/oracle"
-    assert retries["oracle failed"].endswith("harbor job resume -p jobs/oracle")
+    assert retries["oracle failed"] == "clbench retry jobs/oracle"
     assert system["tokens"]["answers"] == {"input_tokens": 600, "output_tokens": 120, "trials": 6}
     assert "Those as 0     25.0% (2/8)" in clbench("report", "jobs/oracle").stdout
 
 
-def test_agents_own_failure_counts_and_its_rate_limit_does_not():
+def test_agents_own_failure_counts_and_its_outage_or_rate_limit_does_not():
     system = only_system("jobs/faulty")
-    assert (system["no_answer"], system["scored"]) == (2, 2)
-    (left,) = system["left_out_reasons"]
-    assert left["retry"] == "harbor job resume -p jobs/faulty -f ApiRateLimitError"
+    assert (system["no_answer"], system["scored"]) == (1, 1)
+    assert {left["reason"]: left["retry"] for left in system["left_out_reasons"]} == {
+        "agent failed with no answer and no model output: NonZeroAgentExitCodeError": "clbench retry jobs/faulty",
+        "left out by Harbor: ApiRateLimitError": "clbench retry jobs/faulty",
+    }
     assert "regraded from" in only_system("jobs/regraded")["left_out_reasons"][0]["retry"]
 
 
@@ -59,7 +61,7 @@ def test_agents_and_models_in_one_job_are_reported_apart_without_their_secrets()
     summary = report("jobs/zeroed")
     faulty, oracle = summary["systems"]
     assert faulty["system"].startswith("faulty / m (") and 'reasoning_effort="high"' in faulty["system"]
-    assert (faulty["scored"], oracle["scored"]) == (2, 3)
+    assert (faulty["scored"], oracle["scored"]) == (1, 3)
     assert "solve_rate" not in summary and "hunter2" not in str(summary)
     assert "one system" in clbench("report", "jobs/zeroed", "--against", "jobs/oracle", code=1).stderr
 
@@ -70,6 +72,7 @@ def test_running_job_is_reported_so_far():
     shutil.rmtree(third)
     assert only_system("jobs/zeroed")["scored"] == 1
     assert "2 of 3 trials have not finished" in warnings_of("jobs/zeroed")
+    assert f"{second / 'result.json'}: broken JSON" in warnings_of("jobs/zeroed")
     (first / "result.json").unlink()
     assert "No trial has finished" in clbench("report", "jobs/zeroed", code=1).stderr
 

@@ -1,89 +1,125 @@
-import random
+"""What the page says of a few tasks, in a real browser."""
+
+import base64
+import gzip
+import json
+import re
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.cli import clbench
 from tests.support.results import graded_file
-from tests.support.rows import make_row, write_jsonl
-from tests.support.synthetic import synthetic_rows
-from tests.support.tools import OFFLINE_CHROMIUM, require_program
+from tests.support.rows import SAMPLE, make_row, write_jsonl
 
 MARKUP = '</script><!--<script>document.title="run"</script><img src=x onerror="document.title=1">&amp;\u2028{{ 1 }}'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require_program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE_CHROMIUM)
+def graded(number, statuses, answer="Mine.", text=None, **metadata):
+    row = make_row(number, text, [f"Rubric {n} of {number}." for n in range(3)], **metadata)
+    return {**row, "model_output": answer, "requirement_status": statuses, "score": int(statuses == ["yes"] * 3)}
 
 
-@pytest.fixture
-def open_report(browser):
-    page, problems = browser.new_page(), []
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda request: request.url.endswith("/report.html") or problems.append(request.url))
-
-    def open_it(*arguments):
-        clbench("report", *arguments, "--html", "report.html")
-        page.goto(Path("report.html").resolve().as_uri())
-        return page
-
-    yield open_it
-    page.close()
-    assert problems == []
-
-
-def open_task(page, text):
-    task = page.locator("details", has_text=text).first
-    task.locator("summary").click()
-    task.locator(".answer").wait_for()
-    return task
+def blocks():
+    found = re.findall(r'id="block-\d+">(.*?)<', Path("report.html").read_text())
+    return [gzip.decompress(base64.b64decode(block)).decode() for block in found]
 
 
 def test_markup_in_any_field_stays_text(open_report):
-    row = make_row(0, rubrics=[MARKUP], task_id=MARKUP, context_category=MARKUP)
+    row = make_row(0, MARKUP, [MARKUP], task_id=MARKUP, context_category=MARKUP, sub_category=MARKUP)
     row |= {"model_output": MARKUP, "grading_rationale": MARKUP, "requirement_status": ["no"], "score": 0}
-    page = open_report(write_jsonl("a.jsonl", [row]))
-    page.select_option("#category", index=1)
-    task = open_task(page, "failed")
-    assert task.locator(".answer").text_content() == task.locator(".rationale").text_content() == MARKUP
-    assert task.locator("li").text_content() == f"no{MARKUP}"
-    assert page.locator(".depth-1 th").text_content().split() == MARKUP.split()
+    page = open_report(f"{MARKUP}={write_jsonl('a.jsonl', [row])}")
+    assert page.locator(".score h2").text_content() == MARKUP
+    page.click(".heatmap a")
+    page.click(".task-row")
+    for part in ("h1", "#question", ".answer", ".rationale"):
+        expect(page.locator(part)).to_have_js_property("textContent", MARKUP)
+    assert page.locator(".rubric").text_content() == f"1. {MARKUP}"
     assert page.title() == "CL-bench report" and page.locator("img").count() == 0
 
 
 @pytest.mark.usefixtures("stored")
-def test_jobs_task_opens_to_its_answer_verdicts_and_rationale(open_report):
-    page = open_report("jobs/oracle", "--against", "jobs/zeroed")
-    page.select_option("#outcome", "failed")
-    assert page.locator("#count").text_content() == "2 of 8"
-    task = open_task(page, "clbench-sample-task-1")
-    assert task.locator(".answer").text_content() == "I can't tell."
-    assert task.locator("li .mark").all_text_contents() == ["no", "yes", "yes", "yes"]
-    assert "lacks the conversation's digest" in task.locator(".rationale").text_content()
-    assert "Common tasks" in page.locator("#comparison").text_content()
+def test_jobs_figures_lead_to_its_tasks_which_read_like_the_task(open_report):
+    page = open_report("jobs/oracle")
+    for quoted in ("50.0%", "95% interval", "2/4 solved", "scripted-judge", "4 of 8 left out"):
+        expect(page.locator(".score").get_by_text(quoted)).to_be_in_viewport()
+    page.get_by_role("link", name="4 of 8 left out").click()
+    expect(page.locator("#count")).to_have_text("2 of 4 tasks, 4 trials")
+    page.select_option("#outcome", "near_miss")
+    expect(page.locator("#count")).to_have_text("1 of 4 tasks, 2 trials")
+    page.click(".task-row")
+    expect(page.locator(".headline")).to_have_text("1 of 4 rubrics failed")
+    expect(page.locator("#question")).to_have_text(SAMPLE[1]["messages"][-1]["content"])
+    expect(page.locator("#earlier .text").last).to_be_hidden()
+    page.click("#earlier summary")
+    expect(page.locator("#earlier .text").last).to_have_text(SAMPLE[1]["messages"][2]["content"])
+    expect(page.locator(".answer")).to_have_text("I can't tell.")
+    expect(page.locator(".rationale")).to_contain_text("lacks the conversation's digest")
 
 
-def test_chart_draws_the_rate_inside_its_interval(open_report):
-    row = open_report(graded_file("a.jsonl", [1, 0, 0, 0] * 20)).locator(".depth-1")
-    chart, bar, line = (row.locator(part).first.bounding_box() for part in ("svg", "rect", "line"))
-    assert bar["width"] / chart["width"] == pytest.approx(0.25, abs=0.01)
-    assert chart["x"] < line["x"] < bar["x"] + bar["width"] < line["x"] + line["width"]
+@pytest.mark.usefixtures("stored")
+def test_agents_task_shows_the_share_seen_and_the_start_of_a_huge_answer(open_report):
+    (trial,) = Path("jobs/zeroed").glob("*task-0*")
+    (trial / "artifacts/app/result.json").write_text("Very long. " * 200_000)
+    (trial / "agent/trajectory.json").write_text(json.dumps({"steps": []}))
+    page = open_report("jobs/zeroed", at="view=task&task=0")
+    expect(page.locator(".answer")).to_contain_text("Very long.")
+    expect(page.locator(".note")).to_contain_text(["shortened", "saw at most 0.0% of the context"])
 
 
-def test_full_size_run_keeps_only_a_page_of_tasks_in_the_document(open_report):
-    rng = random.Random(0)
-    rows = [{**row, "model_output": "text", "score": rng.randint(0, 1)} for row in synthetic_rows(text_scale=0.01)]
-    rows[-1]["model_output"] = "A Needle."
-    page = open_report(write_jsonl("a.jsonl", rows))
-    assert (page.locator("details").count(), page.locator("#count").text_content()) == (100, "1899 of 1899")
-    page.click("#more")
-    assert page.locator("details").count() == 200
-    page.select_option("#category", "Empirical Discovery & Simulation")
-    assert page.locator("#count").text_content() == "199 of 1899"
-    page.fill("#search", "needle")
-    assert page.locator("details").count() == 1 and page.locator("#more").is_hidden()
+def test_flipped_task_opens_beside_its_baseline_with_the_rubrics_that_differ_first(open_report):
+    here = write_jsonl("a.jsonl", [graded(0, ["yes"] * 3, "New."), graded(1, ["yes"] * 3, "New.")])
+    there = write_jsonl("b.jsonl", [graded(0, ["yes", "yes", "no"], "Old."), graded(1, [], "Old.")])
+    page = open_report(f"New={here}", "--against", f"Old={there}")
+    page.get_by_role("link", name="Tasks gained").click()
+    page.locator(".task-row").first.click()
+    expect(page.locator(".answer")).to_have_text(["New.", "Old."])
+    expect(page.locator(".rubrics li:first-child.differs .rubric")).to_have_text("3. Rubric 2 of 0.")
+    expect(page.locator(".differs")).to_have_count(1)
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".headline")).to_have_text(["All 3 rubrics met", "Failed; rubric statuses are unknown"])
+    expect(page.locator(".differs")).to_have_count(0)
+
+
+def test_judges_that_differ_open_side_by_side(open_report):
+    paths = [
+        write_jsonl(f"{last}.jsonl", [graded(0, ["yes", "yes", last]), graded(1, ["no"] * 3)]) for last in ("no", "yes")
+    ]
+    page = open_report(*paths)
+    page.get_by_role("link", name="Tasks where they differ").click()
+    page.click(".task-row")
+    expect(page.locator(".headline")).to_have_text(["1 of 3 rubrics failed", "All 3 rubrics met"])
+
+
+def test_context_is_stored_once_and_comes_back_exactly(open_report):
+    context = "".join(f"Clause {n} 😀.\n" for n in range(4000))
+    texts = [f"{context}First?", f"{context}Second 😁?", f"Third? {context}Second 😁?"]
+    rows = [graded(n, ["yes"] * 3, text=text, context_id="one") for n, text in enumerate(texts)]
+    page = open_report(write_jsonl("a.jsonl", rows), f"Other={write_jsonl('b.jsonl', rows)}", at="view=task&task=2")
+    page.click("#question .gap")
+    shown = page.locator("#question").text_content()
+    assert re.sub(r"Hide the [\d,]+ characters in the middle", "", shown) == texts[2]
+    assert [(block.count("Clause 3000 "), block.count("Rubric 0 of 0.")) for block in blocks()] == [(1, 1)]
+
+
+def test_page_for_publishing_has_none_of_the_datasets_text(open_report):
+    row = {**graded(0, ["yes", "no", "yes"], text="A secret context."), "grading_rationale": "Rubric 1 of 0. is unmet."}
+    page = open_report(write_jsonl("a.jsonl", [row]), "--no-dataset-text", at="view=task&task=0")
+    expect(page.locator(".status")).to_have_text(["failed", "met", "met"])
+    assert not re.search("secret context|Rubric 1|rulebook", Path("report.html").read_text() + "".join(blocks()))
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_chart_draws_the_rate_inside_its_interval(open_report, page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    row = open_report(graded_file("a.jsonl", [1, 0, 0, 0] * 20)).locator("#systems .bar-row").first
+    track, bar, whisker = (row.locator(part).bounding_box() for part in (".track", ".bar", ".whisker"))
+    expect(page.locator("#systems .ticks span").last).to_have_text("40%")
+    assert bar["width"] / track["width"] == pytest.approx(25 / 40, abs=0.02) and whisker["width"] > 50
+    assert track["x"] < whisker["x"] < bar["x"] + bar["width"] < whisker["x"] + whisker["width"] < width
+
+
+def test_page_never_replaces_a_file_of_the_report():
+    path = graded_file("a.jsonl", [1])
+    assert "would replace" in clbench("report", f"Mine={path}", "--html", path, code=1).stderr

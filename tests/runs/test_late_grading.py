@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.cli import clbench
 from tests.support.model_server import error, verdict
-from tests.support.results import edit_json, only_system, warnings_of
-from tests.support.rows import SAMPLE, read_jsonl, tree
+from tests.support.results import edit_json, only_system, report, warnings_of
+from tests.support.rows import SAMPLE, read_jsonl, tree, write_jsonl
 from tests.support.scripted_benchmark import ScriptedBenchmark
 
 pytestmark = pytest.mark.usefixtures("stored")
@@ -29,7 +29,7 @@ def test_only_unscored_trials_are_judged_by_the_jobs_judge_and_harbors_files_sta
 
 
 def test_trial_that_stays_unscored_fails_the_command_and_is_tried_next_time(model):
-    model.reply_with(error(400), error(400), verdict(0))
+    model.reply_with(error(400), verdict(0))
     clbench("grade", "--input", "jobs/oracle", "--workers", 1, code=1)
     assert "1 of 1 done" in clbench("grade", "--input", "jobs/oracle").stdout
     assert only_system("jobs/oracle")["failed"] == 4
@@ -41,15 +41,35 @@ def test_zero_that_stood_for_a_judge_failure_is_replaced(model):
     assert (only_system("jobs/zeroed")["solved"], len(model.requests)) == (2, 1)
 
 
-def test_jobs_own_prompt_is_used_and_a_flag_can_change_the_judge_aloud(model):
-    (record,) = Path("jobs/zeroed").glob("*task-2*/verifier/verdict.json")
-    edit_json(record, lambda content: content["judge"].update(mode="custom", custom_prompt="Mine: {answer} {rubrics}"))
+def test_jobs_own_prompt_is_used(model):
+    for record in Path("jobs/zeroed").glob("*/verifier/verdict.json"):
+        edit_json(
+            record, lambda content: content["judge"].update(mode="custom", custom_prompt="Mine: {answer} {rubrics}")
+        )
     model.reply_with(verdict(1))
-    assert (
-        "these verdicts come from newer" in clbench("grade", "--input", "jobs/zeroed", "--judge-model", "newer").stderr
-    )
+    clbench("grade", "--input", "jobs/zeroed")
     assert model.requests[0].prompt.startswith("Mine: The conversation's digest")
-    assert "Judges are mixed" in warnings_of("jobs/zeroed")
+
+
+def test_second_judge_grades_every_answer_once_and_leaves_the_job_alone(model):
+    model.reply_with(verdict(1, ["yes"] * 4))
+    before = tree("jobs/graded-late")
+    for _ in range(2):
+        assert "3 of 3 done" in clbench("grade", "--input", "jobs/graded-late", "--judge-model", "newer").stdout
+    assert (tree("jobs/graded-late"), len(model.requests)) == (before, 3)
+    summary = report("jobs/graded-late", "outputs/graded-late_graded_newer.jsonl")
+    assert [(system["solved"], system["scored"]) for system in summary["systems"]] in (
+        [(2, 3), (3, 3)],
+        [(3, 3), (2, 3)],
+    )
+    assert summary["agreement"][0]["tasks"] == {"agreed": 2, "compared": 3, "kappa": 0}
+
+
+def test_late_verdicts_of_a_newer_version_are_refused_by_name():
+    path = Path("jobs/graded-late/clbench-verdicts.jsonl")
+    write_jsonl(path, [{**row, "format_version": 2} for row in read_jsonl(path)])
+    for command in (["report"], ["grade", "--input"]):
+        assert f'{path}, line 1: "format_version" is 2' in clbench(*command, path.parent, code=1).stderr
 
 
 def test_key_goes_neither_to_the_jobs_address_nor_silently_to_another(monkeypatch):

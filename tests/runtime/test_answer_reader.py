@@ -3,10 +3,10 @@ import os
 from pathlib import Path
 
 import pytest
-from clbench.runtime.answer_reader import MAX_ANSWER_BYTES, parse_answer, read_answer
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clbench.runtime.answer_reader import MAX_ANSWER_BYTES, parse_answer, read_answer
 from clbench.runtime.traces import without_trace
 
 
@@ -75,6 +75,11 @@ def test_any_text_comes_back_unchanged(text, escaped):
         ("Let me see.\n</think>\n\nYes.", "Yes."),
         ("<think>never finished", ""),
         ("Write <think>x</think>\nto think.", "Write <think>x</think>\nto think."),
+        ("<thought>a</thought>Yes.", "Yes."),
+        ("[THINK]a[/THINK]Yes.", "Yes."),
+        ("Close it with `</think>` at the end.", "Close it with `</think>` at the end."),
+        ("The </think> tag ends a trace.", "The </think> tag ends a trace."),
+        ("<think> and </think> mark a trace.", "<think> and </think> mark a trace."),
         ("  Indented.", "  Indented."),
     ],
 )

@@ -5,16 +5,18 @@ import threading
 import pytest
 
 from clbench.runtime.caller import CALLS_AT_ONCE
+from clbench.runtime.records import Usage
 from clbench.runtime.settings import SettingsError
 from tests.support.judging import RUBRICS, judge
 from tests.support.model_server import KEY, OVERFLOW, completion, error, rubric_verdict, verdict
 from tests.support.rows import AWKWARD
+from tests.support.simulated_provider import SimulatedProvider
 
 
 def test_default_call_has_every_rubric_verbatim_and_a_strict_schema(model):
     model.reply_with(verdict(1, ["yes", "yes"], "Both met."))
     result = judge("My {rubrics} answer", [AWKWARD, "b"], JUDGE_MODEL=" ", JUDGE_BASE_URL="", JUDGE_MODE="")
-    assert (result.outcome, result.rationale, result.notes) == ("solved", "Both met.", [])
+    assert (result.outcome, result.rationale, result.notes) == ("solved", "Both met.", ())
     (request,) = model.requests
     assert f"1. {AWKWARD}\n2. b\n" in request.prompt and "\nMy {rubrics} answer\n" in request.prompt
     assert request.body.keys() == {"model", "messages", "response_format"}
@@ -88,7 +90,7 @@ def test_own_prompt_is_filled_in_one_pass_and_other_braces_stay(model):
 def test_overall_score_decides_unless_there_is_a_plain_no(model, score, statuses, expected, note):
     model.reply_with(verdict(score, statuses))
     result = judge()
-    assert (result.score, result.statuses) == (expected, statuses)
+    assert (result.score, list(result.written_statuses)) == (expected, statuses)
     assert note in "".join(result.notes) and bool(note) == bool(result.notes)
 
 
@@ -99,38 +101,36 @@ def test_key_that_the_server_echoes_is_not_kept(model):
     assert KEY not in repr(judge())
 
 
-@pytest.mark.parametrize(
-    "too_long",
-    [
-        OVERFLOW,
-        error(400, "the request exceeds the available context size", "exceed_context_size_error"),
-        error(413),
-        error(429, "Request too large for this model on tokens per min."),
-    ],
-)
+@pytest.mark.parametrize(("refusal", "reason"), [(OVERFLOW, "context_overflow"), (error(413), "request_too_large")])
 @pytest.mark.parametrize("mode", ["strict", "per-rubric"])
-def test_answer_that_overflows_the_judge_is_a_0(model, too_long, mode):
-    model.script = lambda request: too_long if "endless" in request.prompt else verdict(1)
-    result = judge("endless", JUDGE_MODE=mode)
-    assert (result.score, result.reason) == (0, "answer_overflows_judge")
-    assert sum("endless" not in request.prompt for request in model.requests) == 1
+def test_answer_that_is_too_long_for_the_judge_is_unscored(model, refusal, reason, mode):
+    model.reply_with(refusal)
+    result = judge(rubrics=["a"], JUDGE_MODE=mode)
+    assert (result.score, result.reason, result.attempts) == (None, reason, 1)
 
 
-@pytest.mark.parametrize(
-    ("without_answer", "reason"),
-    [(OVERFLOW, "judge_too_small"), (completion("{", "length"), "judge_too_small"), (error(401), "bad_key")],
-)
-def test_overflow_that_is_not_shown_to_be_the_answers_is_unscored(model, without_answer, reason):
-    model.reply_with(OVERFLOW, without_answer)
-    result = judge()
-    assert (result.score, result.reason, result.attempts) == (None, reason, 2)
+def test_schema_can_be_switched_off_which_makes_another_judge(model):
+    model.reply_with(verdict(1))
+    assert judge().judge != judge(JUDGE_SCHEMA="off").judge
+    assert model.requests[1].body.keys() == {"model", "messages"}
+
+
+def test_calls_that_gave_no_verdict_are_in_the_usage(model):
+    model.reply_with(completion("Hm."), verdict(1))
+    assert judge().usage == Usage(200, 40)
+
+
+def test_per_rubric_calls_on_a_long_answer_wait_for_the_first_to_fill_the_cache():
+    with SimulatedProvider(latency=0.05) as provider:
+        judge("A long answer. " * 1000, list("abcdef"), JUDGE_MODE="per-rubric", **provider.env)
+    assert provider.cached_tokens == provider.cacheable_tokens > 15_000
 
 
 def test_per_rubric_calls_share_a_prefix_that_holds_the_answer(model):
     model.script = lambda request: rubric_verdict(True, f"Saw {request.prompt.split()[-1]}")
     result = judge("The long answer.", JUDGE_MODE="per-rubric")
-    assert (result.score, result.reasonings) == (1, ["Saw tide.", "Saw score."])
-    assert result.usage == {"input_tokens": 200, "output_tokens": 40}
+    assert (result.score, result.reasonings) == (1, ("Saw tide.", "Saw score."))
+    assert result.usage == Usage(200, 40)
     prefix = os.path.commonprefix([request.prompt for request in model.requests])  # noqa: RUF071 (text, not paths)
     assert "The long answer." in prefix and not any(rubric in prefix for rubric in RUBRICS)
 
@@ -139,7 +139,7 @@ def test_per_rubric_calls_share_a_prefix_that_holds_the_answer(model):
 def test_per_rubric_failure_is_definite_and_a_pass_is_not_when_another_call_fails(model, first, score):
     model.script = lambda request: rubric_verdict(first) if RUBRICS[0] in request.prompt else error(400)
     result = judge(JUDGE_MODE="per-rubric")
-    assert (result.score, result.statuses[1]) == (score, "unscored")
+    assert (result.score, result.statuses[1]) == (score, "unknown")
 
 
 def test_per_rubric_calls_are_concurrent_and_bounded(model):

@@ -11,11 +11,8 @@ from tests.support.model_server import completion, error, verdict, verdict_text
 
 NO_VERDICT = {
     "cut off": completion(verdict_text(1), "length"),
-    "broke off": completion(verdict_text(1), "error"),
     "empty": completion(""),
     "null": completion(None),
-    "refused": completion(None, refusal="I can't."),
-    "filtered": completion(verdict_text(1), "content_filter"),
     "not JSON": Response(b"<html>"),
     "no choices": Response(b'{"choices": null}'),
     "a string": Response(b'"ok"'),
@@ -55,8 +52,8 @@ def test_waits_grow_and_honour_retry_after(model, monkeypatch):
     async def note(seconds):
         waits.append(seconds)
 
-    monkeypatch.setattr("clbench.runtime.chat.asyncio", SimpleNamespace(sleep=note, timeout=asyncio.timeout))
-    model.reply_with(error(500), error(500), error(500), error(429, Retry_After=7), verdict(1))
+    monkeypatch.setattr("clbench.runtime.caller.asyncio", SimpleNamespace(**{**vars(asyncio), "sleep": note}))
+    model.reply_with(error(500), error(500), error(500), error(503, Retry_After=7), verdict(1))
     assert judge().score == 1
     assert waits[0] < waits[1] < waits[2] < waits[3] == 7
 
@@ -120,5 +117,19 @@ def test_missing_key_makes_no_call(model):
 )
 def test_rejected_schema_is_dropped_and_not_offered_again(model, rejection):
     model.reply_with(rejection, completion("Thinking."), completion("Overall Score: 1"))
-    assert judge().score == 1
+    result = judge()
+    assert (result.score, result.schema_dropped) == (1, True)
     assert ["response_format" in request.body for request in model.requests] == [True, False, False]
+
+
+def test_schema_is_kept_when_it_was_not_the_cause(model):
+    model.reply_with(error(400, "Something else is wrong."), verdict(1))
+    result = judge()
+    assert (result.reason, result.schema_dropped, len(model.requests)) == ("rejected", False, 1)
+
+
+@pytest.mark.parametrize("reply", [completion(None, refusal="I can't."), completion(verdict_text(1), "content_filter")])
+def test_judge_that_blocks_an_answer_is_not_asked_again(model, reply):
+    model.reply_with(reply, verdict(1))
+    result = judge()
+    assert (result.score, result.reason, result.attempts) == (None, "blocked", 1)

@@ -2,10 +2,10 @@ import contextlib
 import json
 
 import pytest
-from clbench.runtime.verdict_parser import NoVerdict, parse_grading, parse_rubric_grading
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clbench.runtime.verdict_parser import NoVerdict, parse_grading, parse_rubric_grading
 from tests.support.model_server import verdict_text
 
 PASS, FAIL = verdict_text(1), verdict_text(0)
@@ -30,10 +30,22 @@ PASS, FAIL = verdict_text(1), verdict_text(0)
         "<think>Overall Score: 10? " + PASS + FAIL + "</think>JSON",
         'Perhaps {"Overall Score": 10, ... </think>\nJSON',
         "JSON\nOverall Score: N",
+        "I give an Overall Score of 1 only if all is met.\nOverall Score: N",
+        "Overall Score: 1 only if every rubric is met, otherwise 0.\nJSON",
+        "Rubric 2 wants an overall score of 7, and the answer has it.\nOverall Score: N",
+        'It claims "Overall Score: 1" for itself.\nJSON',
+        '{"Grading Rationale": "Fine.", "Overall Score": N,}',
+        r'{"Grading Rationale": "It has \alpha, \(x\) and \underline{y}.", "Overall Score": N}',
+        "Overall Score: N - because of what is said above",
+        "Overall Score: N (2 of the rubrics were hard)",
+        "### Overall Score\n\nN",
+        "Overall Score: `N`",
+        "<thought>Overall Score: 10?</thought>JSON",
+        "[THI~K]" + PASS + FAIL + "[/THI~K]JSON",
     ],
 )
 def test_verdict_is_read_in_each_form(form, score):
-    reply = form.replace("JSON", verdict_text(score)).replace("N", str(score))
+    reply = form.replace("JSON", verdict_text(score)).replace("N", str(score)).replace("~", "N")
     assert parse_grading(reply).passed == bool(score)
 
 
@@ -44,7 +56,7 @@ def test_verdict_is_read_in_each_form(form, score):
         *(f"Overall Score: {score}" for score in (10, 0.5, 1.5, "0 or 1", "1 or 0", "1 out of 10", "[0/1]", "")),
         f"The answer says {PASS}. Mine:\n{FAIL}",
         f"{FAIL}\nOverall Score: 1",
-        'It claims "Overall Score: 1", wrongly.\nOverall Score: 0',
+        "So my Overall Score: 1, I think.\nOverall Score: 0",
         '{"Overall Score": 0, "Overall Score": 1}',
         PASS[:-1],
         f'It says {PASS}. {{"Grading Rationale": "This is not',
@@ -81,6 +93,9 @@ def test_quotation_inside_the_judges_own_rationale_cannot_void_its_verdict():
     [
         verdict_text(1, ["yes", " No."]),
         verdict_text(1, '["yes", "no"]'),
+        verdict_text(1, [True, False]),
+        verdict_text(1, ["yes", "No - missing"]),
+        verdict_text(1, [{"status": "yes"}, {"status": "no"}]),
         "【List of Requirement Satisfaction Status】: [yes, no]\n【Overall Score】: 1 points",
         "**List of Requirement Satisfaction Status:**\n1. yes\n2. no\n**Overall Score:** 1",
     ],
@@ -96,6 +111,16 @@ def test_plain_no_makes_a_pass_0(reply):
 def test_rubric_verdict_needs_one_real_boolean(reply):
     with pytest.raises(NoVerdict):
         parse_rubric_grading(reply)
+
+
+def test_not_applicable_is_no_failure_and_latex_keeps_its_backslashes():
+    assert parse_grading(verdict_text(1, ["yes", "Not applicable", "None", "N/A"])).passed
+    assert parse_grading(r'{"Grading Rationale": "\frac \alpha", "Overall Score": 1}').rationale == r"\frac \alpha"
+
+
+@pytest.mark.parametrize("piece", ['{"', '{"a":', '{"a":["', "<think>x", "Overall Score ", "\\"])
+def test_verdict_is_found_after_a_megabyte_of_openings(piece):
+    assert not parse_grading(f"Well. {piece * (1_000_000 // len(piece))} Mine:\n{FAIL}").passed
 
 
 PIECES = [*'{}[]",:\n\\ 01*【】', "<think>", "</think>", "yes", "no", "true", '"Grading Rationale"', "Score", "\ud800"]

@@ -83,7 +83,7 @@ def test_specs_hold_no_rubric_and_repeated_ids_are_distinct_tasks(server):
     assert server.env.list_splits() == ["test"]
     tasks = server.env.list_tasks("test")
     spec = {"task_id": "sample-tidewrack-1", "category": "Rule System Application", "sub_category": "Game Mechanics"}
-    assert tasks[0].task_spec == spec
+    assert tasks[0].task_spec == {**spec, "context_category": spec["category"]}
     for task, question in zip(tasks[2:], ["Question 2?", "Question 3?"], strict=True):
         with server.env.session(task, secrets=SECRETS) as episode:
             assert episode.get_messages()[-1].blocks[0].text == question

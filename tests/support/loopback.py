@@ -29,7 +29,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(response.body)
 
-    do_GET = do_HEAD = do_POST = serve
+    do_GET = do_HEAD = do_POST = do_CONNECT = serve
 
     def handle(self):
         # Tests kill clients in mid-call on purpose.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from .loopback import LoopbackServer, Response
 
 KEY = "dummy-key-0123456789abcdef"
+USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
 
 
 @dataclass
@@ -17,10 +18,10 @@ class Request:
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        return (self.body.get("messages") or self.body["input"])[-1]["content"]
 
 
-def completion(content, finish_reason="stop", **message):
+def completion(content, finish_reason="stop", usage=USAGE, **message):
     choice = {"index": 0, "message": {"role": "assistant", "content": content, **message}}
     body = {
         "id": "scripted",
@@ -28,9 +29,17 @@ def completion(content, finish_reason="stop", **message):
         "created": 0,
         "model": "scripted",
         "choices": [{**choice, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
+        "usage": usage,
     }
     return Response(json.dumps(body).encode())
+
+
+def events(*items):
+    """As server-sent events."""
+    lines = (item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in items)
+    return Response(
+        "".join(f"data: {line}\n\n" for line in lines).encode(), headers={"Content-Type": "text/event-stream"}
+    )
 
 
 def error(status, message="Something went wrong.", code=None, **headers):
@@ -56,6 +65,11 @@ def rubric_verdict(passed, reasoning="Checked."):
     return completion(json.dumps({"reasoning": reasoning, "passed": passed}))
 
 
+def careful(request):
+    """Passes `clbench doctor`."""
+    return verdict(int("You score 23" in request.prompt)) if "response_format" in request.body else completion("Hi")
+
+
 OVERFLOW = error(400, "This model's maximum context length is 128000 tokens.", "context_length_exceeded")
 
 
@@ -77,7 +91,9 @@ class ModelServer(LoopbackServer):
         self.script = lambda request: queue.pop(0) if len(queue) > 1 else queue[0]
 
     def respond(self, path, headers, body):
-        if path != "/v1/chat/completions":
+        if path == "/v1/responses" and not body:
+            return error(426, "No websockets.")
+        if path not in ("/v1/chat/completions", "/v1/responses"):
             return error(404, "No such route.")
         key = headers.get("Authorization", "").removeprefix("Bearer ")
         request = Request(json.loads(body), key, {name.lower(): value for name, value in headers.items()})

@@ -53,6 +53,14 @@ def make_rows(count, **metadata):
     return [make_row(number, **metadata) for number in range(count)]
 
 
+def rows_sharing_contexts(count):
+    """Each four open with the same 20 KB."""
+    return [
+        make_row(n, f"Rule {n // 4:03}. " * 2000 + f"Question {n}?", context_id=f"context-{n // 4}")
+        for n in range(count)
+    ]
+
+
 def tree(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 

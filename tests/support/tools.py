@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,10 @@ def require(present, reason):
 def require_program(name):
     require(shutil.which(name), f"{name} is not installed")
     return shutil.which(name)
+
+
+def harbors_python():
+    return Path(require_program("harbor")).resolve().with_name("python")
 
 
 def require_harbor():

@@ -1,0 +1,67 @@
+import csv
+import statistics
+
+import pytest
+
+from tests.support.cli import clbench
+from tests.support.results import graded_file, only_system
+from tests.support.rows import REAL, make_row, needs_real_data, read_jsonl, write_jsonl
+
+
+def table(form, *arguments):
+    return clbench("report", *arguments, "--table", form).stdout
+
+
+def test_row_has_mean_and_deviation_and_the_note_has_denominators_and_judge():
+    runs = [
+        f"Mine={graded_file(f'{n}.jsonl', [1] * solved + [0] * (50 - solved))}" for n, solved in enumerate((5, 7, 6))
+    ]
+    lines = table("markdown", *runs).splitlines()
+    assert (lines[0], lines[2]) == ("| Model | Overall | Rules |", "| Mine | 12.0 ± 2.0 | 12.0 ± 2.0 |")
+    assert "3 run(s)" in lines[4] and "150 / 150" in lines[4] and "judge not recorded" in lines[4]
+
+
+@pytest.mark.parametrize(
+    ("form", "name", "written"),
+    [
+        ("latex", r"a_b & 5% \input{x}", r"a\_b \& 5\% \textbackslash{}input\{x\} & "),
+        ("markdown", "a|b *c* <i> [x](y)", r"| a\|b \*c\* \<i\> \[x\](y) | "),
+        ("csv", "@SUM(1)", "\n'@SUM(1),"),
+        ("csv", "=1+1", "\n'=1+1,"),
+    ],
+)
+def test_names_stay_text(form, name, written):
+    assert written in table(form, f"{name}={graded_file('a.jsonl', [1])}")
+
+
+def test_every_view_rounds_alike():
+    path = graded_file("a.jsonl", [1] * 17 + [0] * 63)
+    for output in (clbench("report", path).stdout, *(table(form, path) for form in ("markdown", "latex", "csv"))):
+        assert "21.3" in output and "21.2" not in output
+
+
+def test_scores_are_broken_down_by_the_papers_lengths_and_by_sub_category():
+    sizes = {15_000: 1, 17_000: 0, 40_000: 1, 100_000: 0, 130_000: 1}
+    rows = [{**make_row(n, "x" * size, sub_category=f"S{n % 2}"), "score": sizes[size]} for n, size in enumerate(sizes)]
+    path = write_jsonl("a.jsonl", rows)
+    found = [(part["name"], part["solved"]) for part in only_system(path)["input_lengths"]]
+    assert found == [("0–4K", 1), ("4–8K", 0), ("8–16K", 1), ("16–32K", 0), ("32K+", 1)]
+    assert "bytes divided by 4" in table("markdown", path, "--by", "length")
+    assert "| 60.0 | 100.0 | 0.0 |" in table("markdown", path, "--by", "sub-category")
+
+
+@needs_real_data
+def test_table_of_real_runs_matches_a_plain_calculation():
+    paths = {name: sorted(REAL.glob(f"verdicts/*-{name}.jsonl")) for name in ("ace", "baseline")}
+    lines = table("csv", *(f"{name}={path}" for name in paths for path in paths[name])).splitlines()
+    rows = list(csv.DictReader(lines))
+    assert [row["Model"] for row in rows] == list(paths)
+    for row in rows:
+        runs = [read_jsonl(path) for path in paths[row["Model"]]]
+        for column in {"Overall", *(task["metadata"]["context_category"] for task in runs[0])}:
+            scores = [
+                [t["score"] for t in run if column in ("Overall", t["metadata"]["context_category"])] for run in runs
+            ]
+            rates = [100 * sum(run) / len(run) for run in scores]
+            expected = [statistics.mean(rates), statistics.stdev(rates), sum(map(len, scores))]
+            assert [float(row[column + part]) for part in ("", " SD", " scored")] == pytest.approx(expected, abs=0.0501)

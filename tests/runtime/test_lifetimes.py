@@ -1,0 +1,66 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from clbench.runtime.lifetimes import LIFETIMES
+from tests.support.cli import SCRIPT_PATH, clbench, run
+from tests.support.model_server import verdict
+from tests.support.results import report
+
+INFER = ["infer", "--dataset", "sample", "--limit", 1, "--output", "a.jsonl"]
+
+
+@pytest.fixture(autouse=True)
+def scripted(model):
+    model.reply_with(verdict(0))
+
+
+@pytest.mark.parametrize(
+    ("day", "used", "warning"),
+    [
+        ("2026-12-14", "gpt-4o-mini", ""),
+        ("2026-12-15", "gpt-4o-mini", "shuts down on 2027-01-14"),
+        ("2027-01-13", "gpt-4o-mini", "shuts down on 2027-01-14"),
+        ("2027-01-14", "gpt-5.4-mini", "shut down on 2027-01-14"),
+    ],
+)
+def test_default_follows_the_date_with_a_warning(model, set_today, day, used, warning):
+    set_today(day)
+    said = clbench(*INFER).stderr
+    assert (model.requests[0].body["model"], bool(said)) == (used, bool(warning)) and warning in said
+
+
+def test_named_model_is_never_switched(model, set_today):
+    set_today("2027-06-01")
+    assert "not switched" in clbench(*INFER, "--model", "gpt-4o-mini").stderr
+    assert model.requests[0].body["model"] == "gpt-4o-mini"
+
+
+def test_verdicts_from_before_and_after_a_switch_are_never_pooled(set_today):
+    clbench(*INFER)
+    clbench("grade", "--input", "a.jsonl", "--output", "before.jsonl")
+    set_today("2027-04-01")
+    assert "was graded by gpt-5.1" in clbench("grade", "--input", "a.jsonl", "--output", "before.jsonl", code=1).stderr
+    clbench("grade", "--input", "a.jsonl", "--output", "after.jsonl")
+    systems = report("before.jsonl", "after.jsonl")["systems"]
+    assert sorted(system["judges"][0].split()[0] for system in systems) == ["gpt-5.1", "gpt-5.4-mini"]
+
+
+def test_no_successor_has_a_shutdown():
+    assert not {life.successor for life in LIFETIMES.values()} & LIFETIMES.keys()
+
+
+def test_task_generated_today_works_in_february(model):
+    clbench("--dataset", "sample", "--limit", 1)
+    task = Path("datasets/clbench-sample/clbench-sample-task-0")
+    Path("root/app").mkdir(parents=True)
+    (task / "environment/messages").rename("root/app/messages")
+    Path("sitecustomize.py").write_text(
+        "import datetime\nclass Later(datetime.date):\n"
+        "    today = classmethod(lambda cls: cls(2027, 2, 1))\ndatetime.date = Later"
+    )
+    for script in ("solution/solve.sh", "tests/test.sh"):
+        assert "shut down on" in run(task / script, "root", env={"PATH": SCRIPT_PATH, "PYTHONPATH": "."}).stdout
+    assert [request.body["model"] for request in model.requests] == ["gpt-5.4-mini"] * 2
+    assert json.loads(Path("root/logs/verifier/verdict.json").read_bytes())["judge"]["model"] == "gpt-5.4-mini"
