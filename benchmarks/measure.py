@@ -34,7 +34,9 @@ def measure(*command, env=None):
 def on_ram_disk():
     # With bytecode cached, as on a user's second command. Compiling `openai` alone takes about a second.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    measure(sys.executable, "-c", "import clbench.main, clbench.adapter, clbench.direct.grade")
+    measure(
+        sys.executable, "-c", "import clbench.commands.app, clbench.adapter, clbench.commands.paid_runs, genai_prices"
+    )
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch, contextlib.chdir(scratch):
         yield
 

@@ -2,14 +2,10 @@
 
 import json
 import shutil
-import time
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import sync_playwright
-
 from tests.support.synthetic import synthetic_rows
-from tests.support.tools import OFFLINE_CHROMIUM
 
 from .measure import CLBENCH, measure, on_ram_disk
 
@@ -33,17 +29,6 @@ def write_job(job, copies):
         (trial / "artifacts/app/result.json").write_text(json.dumps({"output": "An answer. " * 400}))
 
 
-def time_page(path):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE_CHROMIUM).new_page()
-        start = time.perf_counter()
-        page.goto(path.resolve().as_uri())
-        opened = time.perf_counter()
-        page.fill("#search", "no such text")
-        page.get_by_text("0 of 1899").wait_for()
-        print(f"In Chromium it opens in {opened - start:.2f} s, and searches in {time.perf_counter() - opened:.2f} s")
-
-
 with on_ram_disk():
     shutil.unpack_archive(STORED)
     times = []
@@ -51,9 +36,5 @@ with on_ram_disk():
         job = Path(f"job-{copies}")
         write_job(job, copies)
         times.append(median(measure(CLBENCH, "report", job, "--json").seconds for _ in range(3)))
-        page = measure(CLBENCH, "report", job, "--json", "--html", "page.html")
-        size = Path("page.html").stat().st_size / 1e6
-        print(f"{1899 * copies:,} trials: {times[-1]:.2f} s; with --html {page.seconds:.2f} s, a page of {size:.0f} MB")
-        if copies == 1:
-            time_page(Path("page.html"))
+        print(f"{1899 * copies:,} trials: {times[-1]:.2f} s")
     print(f"Ten times the trials: {times[1] / times[0]:.1f}x the time")

@@ -98,13 +98,19 @@ class CLBenchAdapter:
         folder.put_file(manifest.NAME, manifest.to_bytes(wanted))
         existing = existing - outdated
         pending = {name: entry for name, entry in selected.items() if self._overwrite or name not in existing}
-        digests, left_on_files = {}, 0
+        digests, left_on_files, with_returns = {}, 0, 0
         for done, (name, task) in enumerate(zip(pending, dataset.tasks(pending.values()), strict=True), 1):
             rendered = self._template.render(name, task, dataset.source)
             folder.put_task(name, rendered.files, name in existing)
             digests[name] = rendered.digest
             left_on_files += rendered.left_on_files
+            with_returns += b"\r" in rendered.files["instruction.md"]
             self._progress(done, len(pending))
+        if with_returns:
+            self._warn(
+                f"{with_returns:,} inline task(s) hold carriage returns, which Harbor turns into line feeds "
+                "when it reads an instruction. Their files are exact."
+            )
 
         names = sorted(existing | selected.keys(), key=lambda name: int(name.rpartition("-")[2]))
         if may_list:

@@ -1,6 +1,5 @@
 """Real rows (the sample where there are none) through the generator and real Harbor, each task building its image."""
 
-
 import pytest
 
 from tests.support.cli import clbench, run

@@ -41,7 +41,8 @@ def test_inline_row_arrives_whole_and_a_longer_one_is_still_graded(model, image,
     job = run_agent(agent, model, image, rows, "--inline")
     assert rewards(job) == [1, 1]
     first_call = next(sent for sent in map(text_sent, model.requests) if "of book 0" in sent)
-    assert all(message["content"] in first_call for message in rows[0]["messages"])
+    # Harbor reads an instruction in text mode.
+    assert all(message["content"].replace("\r\n", "\n") in first_call for message in rows[0]["messages"])
     assert not any("web_search" in str(request.body.get("tools")) for request in model.requests)
 
     system = only_system(job)

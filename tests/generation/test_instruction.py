@@ -41,6 +41,11 @@ def test_inline_holds_the_conversation_unless_no_command_line_could():
     )
 
 
+def test_carriage_returns_that_harbor_will_change_are_counted():
+    source = write_jsonl("in.jsonl", [make_row(0, "a\r\nb"), make_row(1)])
+    assert "1 inline task(s) hold carriage returns" in clbench("--dataset", source, "--inline").stderr
+
+
 @pytest.mark.parametrize("flag", ["--inline", "--allowlist"])
 def test_one_folder_never_mixes_forms(flag):
     clbench("--dataset", "sample", "--limit", 1)

@@ -78,7 +78,7 @@ def test_no_row_is_given_up_under_a_limit(simulate, limits):
     assert len(read_jsonl("a.jsonl")) == len(provider.paid) == 40
 
 
-def test_waiting_in_our_own_queue_is_no_timeout_and_started_rows_finish_first(model, monkeypatch):
+def test_started_rows_finish_before_more_are_started(model):
     rows = [
         {**row, "rubrics": [f"r{n}" for n in range(12)], "model_output": f"<{row['metadata']['task_id']}>"}
         for row in make_rows(4)

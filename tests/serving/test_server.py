@@ -6,6 +6,7 @@ import re
 import socket
 import sys
 import threading
+import time
 from importlib.util import find_spec
 from types import SimpleNamespace
 
@@ -104,6 +105,8 @@ def test_one_failed_rubric_is_0_with_each_rubrics_result(server):
         {"rubric": rubric, "passed": number < 3, "reasoning": "Looked closely."}
         for number, rubric in enumerate(ROWS[1]["rubrics"])
     ]
+    original_keys = {"task_id": "sample-tidewrack-2", "rubrics_passed": 3, "rubrics_total": 4}
+    assert result.metadata.items() >= original_keys.items()
     assert f"[FAIL] {ROWS[1]['rubrics'][3]}\nLooked closely." in result.blocks[0].text
     for request in server.judge.requests:
         assert (request.body["model"], request.key) == ("gpt-5.4-mini", SECRETS["openai_api_key"])
@@ -181,6 +184,16 @@ def test_fifty_sessions_keep_their_keys_apart_within_the_bound_and_a_slow_judge_
     assert (len(server.judge.requests), server.judge.most_at_once) == (200, WORKERS)
     for request in server.judge.requests:
         assert request.key == "session-key-" + re.search(r"from player (\d+)", request.prompt)[1]
+
+
+def test_waiting_for_a_turn_is_no_timeout(tmp_path):
+    row = make_row(rubrics=[f"Rubric {number}." for number in range(55)])
+    flags = ["--dataset", write_jsonl("in.jsonl", [row]), "--workers", 1]
+    with serving(tmp_path, *flags, JUDGE_TIMEOUT_SEC="5") as server:
+        server.judge.script = lambda request: time.sleep(0.1) or rubric_verdict(True)
+        with session(server, 0) as episode:
+            assert episode.call_tool("submit_answer", {"answer": "Mine."}).reward == 1
+        assert len(server.judge.requests) == 55
 
 
 def test_documented_client_runs(server):

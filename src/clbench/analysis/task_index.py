@@ -33,8 +33,10 @@ def _own_marks(trial: Trial, seen: float | None) -> Iterator[str]:
     yield from filter(None, (trial.outcome, trial.shortfall, trial.agent_error))
     if trial.outcome == "failed" and statuses.count("unmet") == 1 and "unknown" not in statuses:
         yield "near_miss"
-    if "unknown" in statuses or (trial.outcome in ("solved", "failed") and not statuses):
+    if "unknown" in statuses and trial.score is not None:
         yield "unknown_statuses"
+    if trial.outcome in ("solved", "failed") and not statuses:
+        yield "no_statuses"
     if trial.prompt_cut or trial.verdict.prompt_cut:
         yield "prompt_cut"
     if seen is not None and seen < LOW_SHARE:

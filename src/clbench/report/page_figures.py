@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..analysis.summary import LENGTH_METHOD, Summary
 from ..analysis.system_figures import LENGTH_BINS, UNKNOWN_LENGTH, Rate, SystemFigures, length_bin, tidy_name
 from ..analysis.task_index import IndexedTrial
-from .numbers import dollars, interval, percent
+from .numbers import dollars, interval, percent, points
 from .wording import SHORTFALL_WORDS, agreement_facts, comparison_facts, system_facts
 
 
@@ -35,11 +35,13 @@ def _caveats(system: SystemFigures) -> Iterator[tuple[str, str]]:
 
 
 def _system(system: SystemFigures, is_baseline: bool) -> dict[str, object]:
-    cost = system.cost_usd_per_trial
+    cost, run_count = system.cost_usd_per_trial, sum(run.scored > 0 for run in system.runs)
     return {
         "name": system.system + " (baseline)" * is_baseline,
         "judge": "; ".join(system.judges) or "none",
         "overall": _rate(system),
+        "overRuns": system.sd_of_runs is not None
+        and f"{percent(system.mean_of_runs)} ± {points(system.sd_of_runs)} over {run_count} runs (mean ± SD)",
         "caveats": list(_caveats(system)),
         "runs": [f"{run.path}, attempt {run.attempt}" for run in system.runs],
         "categories": [

@@ -45,7 +45,7 @@ def _headline(entry: IndexedTrial) -> str:
         return "No answer" if trial.outcome == "no_answer" else "The judge failed, and that was counted as 0"
     if entry.failed_rubrics:
         return "Solved, though " * (trial.outcome == "solved") + f"{entry.failed_rubrics} of {count} rubrics failed"
-    if "unknown_statuses" in entry.marks:
+    if {"unknown_statuses", "no_statuses"}.intersection(entry.marks):
         return f"{trial.outcome.capitalize()}; rubric statuses are unknown"
     return f"All {count} rubrics met" if trial.outcome == "solved" else "Scored 0, though no rubric is marked as failed"
 

@@ -5,13 +5,13 @@ function Facts({ facts }) {
 }
 
 function ScoreCard({ system }) {
-  const { name, overall, judge, caveats, runs } = report.systems[system];
+  const { name, overall, overRuns, judge, caveats } = report.systems[system];
   return html`<article class="card score" style=${colourOf(system)}>
     <h2>${name}</h2>
     <a class="big" href=${tasksLink({ system })}>${overall.text}</a>
     <p>
       95% interval ${overall.interval}<br />
-      <a href=${tasksLink({ system, outcome: "solved" })}>${overall.count} solved</a>, in ${runs.length} run${runs.length > 1 && "s"}
+      <a href=${tasksLink({ system, outcome: "solved" })}>${overall.count} solved</a>${overRuns && html`<br />${overRuns}`}
     </p>
     <p class="aside">Judge: ${judge}</p>
     <p class="tags">${caveats.map(([outcome, text]) => html`<a href=${tasksLink({ system, outcome })}>${text}</a>`)}</p>
@@ -43,8 +43,8 @@ function Overview() {
         <${SystemsChart} />
         <p class="aside">Lines are 95% intervals, clustered by context.</p>
       <//>
-      <${Section} id="lengths" title="By input length, in tokens"><${LengthChart} /><//>
       <${Section} id="heatmap" title="By sub-category"><${Heatmap} /><//>
+      <${Section} id="lengths" title="By input length, in tokens"><${LengthChart} /><//>
       <${Section} id="cost" title="Against the cost of answering"><${CostChart} /><//>
     </div>
     ${report.systems.map(({ name, facts }) => html`<${Section} title=${`All about ${name}`}><${Facts} facts=${facts} /><//>`)}`;

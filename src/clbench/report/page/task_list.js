@@ -20,6 +20,7 @@ const MARK_WORDS = {
   crashed: "Agent crashed",
   timed_out: "Agent timed out",
   unknown_statuses: "Statuses unknown",
+  no_statuses: "No statuses recorded",
 };
 const SIGNS = { solved: "✓", failed: "✗", no_answer: "∅", left_out: "–" };
 const outcomeOf = (trial) => trial.marks[0];
@@ -124,6 +125,7 @@ function TaskList({ state, matches }) {
       <output id="count">${matches ? `${number(matches.length)} of ${number(report.tasks.length)} tasks, ${number(trials)} trials` : "Searching…"}</output>
       <small>${Object.entries(SIGNS).map(([outcome, sign]) => `${sign} ${MARK_WORDS[outcome].toLowerCase()}`).join("   ")}</small>
     </p>
+    <p class="tags">${report.systems.map(({ name }, system) => html`<span class="key" style=${colourOf(system)}>${name}</span>`)}</p>
     <ul class="task-list" ref=${list}>
       ${matches?.slice(0, shown).map((match) => html`<${TaskRow} key=${match.task.index} state=${state} ...${match} />`)}
     </ul>

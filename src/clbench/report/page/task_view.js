@@ -1,19 +1,20 @@
 // One task: what was asked, and one trial of it or two side by side.
 
 const STATUS_WORDS = { met: "met", unmet: "failed", unknown: "unknown" };
-const END_LENGTH = 1200;
+const QUESTION_ENDS = 1200;
+const ANSWER_ENDS = 5000;
 
 // The question can stand at either end of a long context, so both ends show.
-function LongText({ content }) {
+function LongText({ content, ends = QUESTION_ENDS }) {
   const [isWhole, setWhole] = useState(false);
-  const hidden = content.length - 2 * END_LENGTH;
-  if (hidden < END_LENGTH) return html`<div class="text">${content}</div>`;
+  const hidden = content.length - 2 * ends;
+  if (hidden < ends) return html`<div class="text">${content}</div>`;
   return html`<div class="text">
-    ${content.slice(0, END_LENGTH)}
+    ${content.slice(0, ends)}
     <button type="button" class="gap" aria-expanded=${isWhole} onClick=${() => setWhole(!isWhole)}>
       ${isWhole ? "Hide" : "Show"} the ${hidden.toLocaleString("en")} characters in the middle
     </button>
-    ${content.slice(isWhole ? END_LENGTH : -END_LENGTH)}
+    ${content.slice(isWhole ? ends : -ends)}
   </div>`;
 }
 
@@ -69,7 +70,7 @@ const drawVerdict = (side) => html`<h2 class=${`headline ${outcomeOf(side)}`}>${
   ${side.notes.map((note) => html`<p class="aside note">${note}</p>`)}`;
 
 const drawAnswer = (side) => html`<h2>Answer</h2>
-  <div class="answer">${side.answer ? html`<${LongText} content=${side.answer} />` : html`<p class="aside">There is no answer in these results.</p>`}</div>`;
+  <div class="answer">${side.answer ? html`<${LongText} content=${side.answer} ends=${ANSWER_ENDS} />` : html`<p class="aside">There is no answer in these results.</p>`}</div>`;
 
 const drawReasons = (side) => html`<h2>The judge's reasons</h2>
   <div class="text rationale">${side.rationale || "None are recorded as a whole."}</div>`;

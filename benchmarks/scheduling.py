@@ -1,0 +1,104 @@
+"""`infer` and `grade` beside a fixed pool of workers, against a simulated provider, on rows of the real sizes."""
+
+import sys
+import time
+from itertools import islice
+from pathlib import Path
+
+from tests.support.model_server import ModelServer, verdict
+from tests.support.simulated_provider import MODEL, SimulatedProvider
+from tests.support.synthetic import synthetic_rows
+
+from .measure import CLBENCH, measure, on_ram_disk, write_rows
+
+POOL = [sys.executable, Path(__file__).with_name("fixed_pool.py")]
+OUTPUT_TOKENS = 1000
+GRADING_WORKERS, JUDGE_SEC = 256, 2.0
+
+
+def infer(rows, workers, *flags, **behaviour):
+    """The provider's books after the pool's run, and after ours."""
+    source, providers = write_rows("rows.jsonl", islice(synthetic_rows(), rows)), []
+    ours = [
+        CLBENCH,
+        "infer",
+        "--input",
+        source,
+        "--model",
+        MODEL,
+        "--output",
+        "out.jsonl",
+        "--workers",
+        workers,
+        *flags,
+    ]
+    for command in ([*POOL, source, workers, "answer"], ours):
+        with SimulatedProvider(output_tokens=OUTPUT_TOKENS, **behaviour) as provider:
+            measure(*command, env=provider.env)
+        providers.append(provider)
+    Path("out.jsonl").unlink()
+    return providers
+
+
+def show(name, target, figure, sides):
+    print(f"| {name} | {' | '.join(map(figure, sides))} | {target} |", flush=True)
+
+
+def share_of_the_limit(provider):
+    """Of what the limit let through after its first fill, which any client can take at once."""
+    (limit,), seconds = provider.limits, provider.admitted_at[-1] - provider.admitted_at[0]
+    return f"{max(0, provider.input_tokens - limit.size) / (limit.rate * seconds):.0%}"
+
+
+def cost_rows():
+    sides = infer(1899, 8, latency=0.05)
+    show(
+        "Possible cache hits taken, default flags",
+        "95% or more",
+        lambda p: f"{p.cached_tokens / p.cacheable_tokens:.0%}",
+        sides,
+    )
+    sides = infer(1899, 32, "--service-tier", "flex", latency=0.1, no_capacity=0.05)
+    show(
+        "Bill against list price with no cache (ours on flex)",
+        "35% or less",
+        lambda p: f"{p.bill / p.list_price:.0%}",
+        sides,
+    )
+
+
+def limit_rows():
+    for told, note in ((True, ""), (False, ", no headers")):
+        sides = infer(800, 128, latency=1, tokens=2_000_000, minute=15, tells_limits=told)
+        show(f"Share of a token limit used, 128 workers{note}", "95% or more" * told, share_of_the_limit, sides)
+        show("Refusals a row, in that run", "0.3 or fewer" * told, lambda p: f"{p.refusals / 800:.2f}", sides)
+    sides = infer(300, 256, latency=0.5, tokens=200_000, minute=4)
+    show(
+        "Rows of 300 given up at 200,000 tokens a minute, 256 workers", "none", lambda p: str(300 - len(p.paid)), sides
+    )
+
+
+def grading_rows():
+    reply = verdict(0, ["yes"] * 16 + ["no"], "A reason. " * 200)
+    source = write_rows("rows.jsonl", ({**row, "model_output": "An answer. " * 400} for row in synthetic_rows(10)))
+    sides = []
+    ours = [CLBENCH, "grade", "--input", source, "--workers", GRADING_WORKERS]
+    for command in ([*POOL, source, GRADING_WORKERS, "judge"], ours):
+        with ModelServer(lambda request: time.sleep(JUDGE_SEC) or reply) as judge:
+            sides.append((measure(*command, env=judge.env), len(judge.requests) * JUDGE_SEC / GRADING_WORKERS))
+    show(
+        "`grade` against workers ÷ latency, 256 workers", "90%", lambda side: f"{side[1] / side[0].seconds:.0%}", sides
+    )
+    show(
+        "Memory in that run, at ten times the dataset",
+        "under 150 MB",
+        lambda side: f"{side[0].megabytes:.0f} MB",
+        sides,
+    )
+
+
+with on_ram_disk():
+    print("| | Fixed pool | clbench | Target |\n|---|---|---|---|")
+    for name, rows_of in {"cost": cost_rows, "limits": limit_rows, "grading": grading_rows}.items():
+        if name in (sys.argv[1:] or [name]):
+            rows_of()
