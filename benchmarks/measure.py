@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,16 +17,19 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+# A child's peak memory starts at its parent's, so a small process starts the command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
+"""
+
+
 def measure(*command, env=None):
     """The whole process: wall time and peak memory."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env={**os.environ, **(env or {})})
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{command} failed")
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+    launch = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+    return Cost(*map(float, subprocess.check_output(launch, env={**os.environ, **(env or {})}).split()))
 
 
 @contextlib.contextmanager

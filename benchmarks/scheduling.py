@@ -5,7 +5,7 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from tests.support.model_server import ModelServer, verdict
+from tests.support.model_server import ModelServer, completion, verdict_text
 from tests.support.simulated_provider import MODEL, SimulatedProvider
 from tests.support.synthetic import synthetic_rows
 
@@ -79,7 +79,7 @@ def limit_rows():
 
 
 def grading_rows():
-    reply = verdict(0, ["yes"] * 16 + ["no"], "A reason. " * 200)
+    reply = completion(verdict_text(0, ["yes"] * 16 + ["no"], "A reason. " * 200), usage={"prompt_tokens": 90_000})
     source = write_rows("rows.jsonl", ({**row, "model_output": "An answer. " * 400} for row in synthetic_rows(10)))
     sides = []
     ours = [CLBENCH, "grade", "--input", source, "--workers", GRADING_WORKERS]
@@ -95,6 +95,11 @@ def grading_rows():
         lambda side: f"{side[0].megabytes:.0f} MB",
         sides,
     )
+    source = write_rows("rows.jsonl", synthetic_rows(10))
+    with ModelServer(lambda request: time.sleep(0.2) or reply) as model:
+        ours = [CLBENCH, "infer", "--input", source, "--model", MODEL, "--workers", 128]
+        costs = [measure(*command, env=model.env) for command in ([*POOL, source, 128, "answer"], ours)]
+    show("Memory of `infer` at that size, 128 workers", "under 150 MB", lambda cost: f"{cost.megabytes:.0f} MB", costs)
 
 
 with on_ram_disk():

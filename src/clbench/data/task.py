@@ -1,6 +1,7 @@
 """The task model, shared by every way of running the benchmark."""
 
 import hashlib
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -82,7 +83,8 @@ def parse_info(row: Row, content_hash: str) -> TaskInfo:
     def first(*values: object) -> str:
         text = next((str(value) for value in values if value not in (None, "")), "")
         _encoded(text)
-        return text
+        # Thousands of rows share a few categories.
+        return sys.intern(text)
 
     return TaskInfo(
         task_id=first(metadata.get("task_id"), row.get("idx"), content_hash[:16]),

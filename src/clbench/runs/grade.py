@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..data.errors import CLBenchError
-from ..data.files import BadRow, Row, line_at, read_lines
+from ..data.files import BadRow, Row, line_at, parse_row, read_lines
 from ..formats.journal import Journal
 from ..formats.official_rows import OfficialRow
 from ..formats.pending_file import Pending
@@ -105,13 +105,14 @@ class Grading(JudgeWork):
 
     def _open(self, answer: AnswerToGrade) -> Calls:
         row = answer.read()
-        judge = Judge(self.settings, row.rubrics, row.answer)
+        # The conversation only rides along, and as bytes it takes half the memory while the judge is out.
+        judge, held = Judge(self.settings, row.rubrics, row.answer), row.to_bytes()
 
         def finish(exchanges: Sequence[Exchange], _: int) -> bytes | Fault:
             verdict = judge.decide(exchanges)
             if verdict.score is None:
                 return Fault(Cause(verdict.reason), verdict.detail)
             # Unscored rows are not written, and this is how a report knows that some are missing.
-            return row.graded_bytes(verdict, self._answers.expected)
+            return OfficialRow(parse_row(held)).graded_bytes(verdict, self._answers.expected)
 
         return Calls(judge.requests(), finish)

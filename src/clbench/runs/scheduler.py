@@ -21,14 +21,14 @@ class CacheOrder:
 
     def __init__(self, jobs: Sequence[Job]) -> None:
         self._ready: deque[Job] = deque()
-        self._held: dict[Hashable, deque[Job]] = {}
+        self._held: dict[Hashable, list[Job]] = {}
         for job in jobs:
             if job.group in self._held:
                 self._held[job.group].append(job)
             else:
                 self._ready.append(job)
                 if job.group is not None:
-                    self._held[job.group] = deque()
+                    self._held[job.group] = []
         self._released = asyncio.Event()
 
     async def next(self) -> Job | None:
@@ -39,7 +39,7 @@ class CacheOrder:
 
     def ended(self, job: Job, was_served: bool) -> None:
         if held := self._held.get(job.group):
-            following = [held.popleft() for _ in range(len(held) if was_served else 1)]
+            following = [held.pop(0) for _ in range(len(held) if was_served else 1)]
             self._ready.extendleft(reversed(following))
             self._released.set()
 

@@ -13,7 +13,7 @@ from .payloads import ROUTES, noting_a_cut, read_reply, request_body
 from .settings import Endpoint
 
 # The HTTP library scans its whole pool for each request, so many small pools are far cheaper than one large one.
-CALLS_A_POOL = 16
+CALLS_A_POOL = 32
 _TIMEOUT = openai.Timeout(None, connect=30)
 
 
