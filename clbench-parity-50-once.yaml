@@ -1,4 +1,5 @@
 # This adapter's own 50-task subset, once, with codex.
+# The agent and its model are pinned for parity, and are never switched by date. Pin the judge too, with JUDGE_MODEL.
 #   uv run clbench --split parity --overwrite && harbor run -c clbench-parity-50-once.yaml
 jobs_dir: jobs
 n_attempts: 1
