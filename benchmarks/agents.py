@@ -9,6 +9,7 @@ import tempfile
 from datetime import datetime
 from statistics import median
 
+from clbench.analysis.context_share import share_shown
 from tests.support.cli import CLBENCH, run
 from tests.support.harbor import harbor, trials
 from tests.support.model_server import ModelServer
@@ -41,12 +42,13 @@ def run_job(agent, form, command):
     whole = sum(any(all(message["content"] in text for message in row["messages"]) for text in sent) for row in ROWS)
     setups = [[datetime.fromisoformat(at) for at in result["agent_setup"].values()] for _, result in trials(job)]
     system = only_system(job)
-    seen = ", ".join(
-        f"{task['context_seen_at_most']:.0%}" for task in sorted(system["tasks"], key=lambda task: task["task"])
-    )
+    tasks = sorted(system["tasks"], key=lambda task: task["task"])
+    reported = ", ".join(f"{task['context_seen_at_most']:.0%}" for task in tasks)
+    received = ", ".join(f"{max(share_shown(row['messages'], text) for text in sent):.0%}" for row in ROWS)
     print(
         f"{agent}, {form}: {system['scored']} of {len(ROWS)} graded; {whole} arrived byte for byte; "
-        f"seen at most {seen}; set-up {median((end - start).total_seconds() for start, end in setups):.1f} s"
+        f"received {received}; reported {reported}; "
+        f"set-up {median((end - start).total_seconds() for start, end in setups):.1f} s"
     )
 
 

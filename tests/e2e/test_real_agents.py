@@ -63,6 +63,7 @@ def test_read_that_the_agents_tool_cut_is_flagged(model, image, agent):
     }
     assert len(received) / (160 * 18) - 0.001 <= only_system(job)["context_seen_at_most"] < 0.5
     assert "saw less than 90% of the context" in warnings_of(job)
+    assert ("but not in its trajectory" in warnings_of(job)) == (agent == "codex")
 
 
 @both_agents

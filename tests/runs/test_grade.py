@@ -122,6 +122,12 @@ def test_old_verdicts_are_not_passed_off_for_new_answers():
     assert "this graded answer is not in answers.jsonl" in grade(code=1).stderr
 
 
+def test_answer_that_changes_during_its_call_never_gets_the_old_verdict(model):
+    answers(["RIGHT"])
+    model.script = lambda request: answers(["WRONG"]) and by_answer(request)
+    assert "line 1 changed while it was being graded" in grade(code=1).stderr and not OUT.exists()
+
+
 def test_file_from_the_official_script_is_resumed(model):
     rows = answers(["RIGHT", "RIGHT"])
     grade("--output", write_jsonl("theirs.jsonl", [{**rows[0], "requirement_status": [], "score": 0}]))

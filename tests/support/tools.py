@@ -37,5 +37,6 @@ def require_harbor():
 
 def require_engine():
     require_harbor()
-    require(BASE_IMAGE, "CLBENCH_TEST_BASE_IMAGE names no local image to build on")
+    if not BASE_IMAGE:
+        pytest.skip("CLBENCH_TEST_BASE_IMAGE names no local image to build on")
     require(succeeds("docker", "info"), "no container engine answers")

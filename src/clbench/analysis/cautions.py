@@ -7,14 +7,14 @@ from ..data.sources import SAMPLE_NAME
 from ..runtime.oracle import PROMPT_CUT_ADVICE
 from ..runtime.trials import Run, System, Trial
 from .comparison import Comparison
-from .context_share import LOW_SHARE
+from .context_share import CODEX_OUTPUT_BYTES, LOW_SHARE, Reading
 from .gradings import Grading
 from .pairing import keyed, texts_by_id
 from .statistics import ENOUGH_DIFFERING_CONTEXTS
 from .system_figures import SystemFigures
 
 
-def about_system(grading: Grading, figures: SystemFigures, searched_web: int) -> Iterator[str]:
+def about_system(grading: Grading, figures: SystemFigures, readings: Sequence[Reading]) -> Iterator[str]:
     name, paths = grading.label, {run.path for run in grading.runs}
     if grading.system == System() and len(paths) > 1:
         yield (
@@ -29,12 +29,17 @@ def about_system(grading: Grading, figures: SystemFigures, searched_web: int) ->
             "of the context, so the score measures the agent's tools too. Generate the tasks with --inline, "
             "have the agent read long files in parts, or use `clbench infer`."
         )
+    if grading.system.agent == "codex" and (cut := sum(reading.read_in_one_piece for reading in readings)):
+        yield (
+            f"{name}: {cut:,} trial(s) read over {CODEX_OUTPUT_BYTES:,} bytes at once. codex cuts that for its model "
+            "but not in its trajectory, so the model saw less than is reported. Generate the tasks with --inline."
+        )
     for part, count in figures.prompts_cut.items():
         if count:
             yield f"{name}: {count:,} truncated prompt(s) for the {part} are in the score. {PROMPT_CUT_ADVICE}"
     if figures.schema_dropped:
         yield f"{name}: the JSON schema was refused, and {figures.schema_dropped:,} verdict(s) came without it."
-    if searched_web:
+    if searched_web := sum(reading.searched_web for reading in readings):
         yield f"{name}: {searched_web:,} trial(s) used web search, and the rubrics are public. Read their trajectories."
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ..runtime.trials import Trial
 
 LOW_SHARE = 0.9
+# About what codex passes on of one tool output. Its trajectory keeps four times as much.
+CODEX_OUTPUT_BYTES = 12_000
 _PIECE = 48
 # Terminals wrap lines and drop control characters, and some agents log output as JSON text.
 _LAYOUT = re.compile(r"\\+(?:[ntrf]|u[0-9a-f]{4})?|[\s\x00-\x1f\x7f]+")
@@ -18,6 +20,7 @@ class Reading(NamedTuple):
 
     share: float | None = None
     searched_web: bool = False
+    read_in_one_piece: bool = False
 
 
 def share_shown(messages: Sequence[Mapping[str, str]], shown: str) -> float:
@@ -42,4 +45,9 @@ def reading_of(trial: Trial) -> Reading:
     if trajectory is None:
         return Reading()
     messages = trial.read_text().messages
-    return Reading(share_shown(messages, trajectory.shown) if messages else None, trajectory.searched_web)
+    on_files = trial.task.instruction != "inline" or trial.task.left_on_files
+    return Reading(
+        share_shown(messages, trajectory.shown) if messages else None,
+        trajectory.searched_web,
+        on_files and trajectory.longest_tool_output > CODEX_OUTPUT_BYTES,
+    )

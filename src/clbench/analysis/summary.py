@@ -75,7 +75,7 @@ def summarize(results: Results, against: Results | None = None) -> Summary:
     readings = {id(trial): reading_of(trial) for grading in every for trial in grading.trials}
     figures = [system_figures(grading, readings) for grading in every]
     for grading, found in zip(every, figures, strict=True):
-        warnings += cautions.about_system(grading, found, sum(readings[id(t)].searched_web for t in grading.trials))
+        warnings += cautions.about_system(grading, found, [readings[id(trial)] for trial in grading.trials])
     agreement = agreements(gradings)
     warnings += [
         f"{pair.systems[0]} and {pair.systems[1]} are not two runs: they are two gradings of the same answers."

@@ -64,9 +64,10 @@ def read_trajectory(agent_logs: Path) -> Trajectory | None:
         return None
     steps = [step for file in files if file for step in file.steps]
     shown = [step.message for step in steps if not step.is_the_models]
-    shown += [result.content for step in steps if step.observation for result in step.observation.results]
+    outputs = [_text(result.content) for step in steps if step.observation for result in step.observation.results]
     return Trajectory(
-        shown="\n".join(map(_text, shown)),
+        shown="\n".join([*map(_text, shown), *outputs]),
         model_spoke=any(s.is_the_models and (s.message or s.reasoning_content or s.tool_calls) for s in steps),
         searched_web=any(_WEB_TOOL.search(call.function_name) for step in steps for call in step.tool_calls),
+        longest_tool_output=max((len(output.encode(errors="replace")) for output in outputs), default=0),
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..data.errors import CLBenchError
-from ..data.files import BadRow, Row, line_at, parse_row, read_lines
+from ..data.files import BadRow, Row, line_at, read_lines
 from ..formats.journal import Journal
 from ..formats.official_rows import OfficialRow
 from ..formats.pending_file import Pending
@@ -25,6 +25,12 @@ class AnswerToGrade(NamedTuple):
     identity: str
     name: str
     read: Callable[[], OfficialRow]
+
+    def unchanged(self) -> OfficialRow:
+        row = self.read()
+        if row.answer_key() != self.identity:
+            raise CLBenchError(f"{self.name} changed while it was being graded. Run again, and leave it as it is.")
+        return row
 
 
 @dataclass(frozen=True)
@@ -104,15 +110,14 @@ class Grading(JudgeWork):
         return identity
 
     def _open(self, answer: AnswerToGrade) -> Calls:
-        row = answer.read()
-        # The conversation only rides along, and as bytes it takes half the memory while the judge is out.
-        judge, held = Judge(self.settings, row.rubrics, row.answer), row.to_bytes()
+        row = answer.unchanged()
+        judge = Judge(self.settings, row.rubrics, row.answer)
 
         def finish(exchanges: Sequence[Exchange], _: int) -> bytes | Fault:
             verdict = judge.decide(exchanges)
             if verdict.score is None:
                 return Fault(Cause(verdict.reason), verdict.detail)
-            # Unscored rows are not written, and this is how a report knows that some are missing.
-            return OfficialRow(parse_row(held)).graded_bytes(verdict, self._answers.expected)
+            # Read again, so that no conversation stays in memory while the judge is out.
+            return answer.unchanged().graded_bytes(verdict, self._answers.expected)
 
         return Calls(judge.requests(), finish)

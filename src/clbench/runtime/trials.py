@@ -45,6 +45,7 @@ class Trajectory:
     shown: str
     model_spoke: bool
     searched_web: bool
+    longest_tool_output: int
 
 
 @dataclass(frozen=True, slots=True)
