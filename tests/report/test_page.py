@@ -43,7 +43,7 @@ def test_markup_in_any_field_stays_text(open_report):
 def test_jobs_figures_lead_to_its_tasks_which_read_like_the_task(open_report):
     page = open_report("jobs/oracle")
     for quoted in ("50.0%", "95% interval", "2/4 solved", "scripted-judge", "4 of 8 left out"):
-        expect(page.locator(".score").get_by_text(quoted)).to_be_in_viewport()
+        expect(page.locator(".score").get_by_text(quoted).first).to_be_in_viewport()
     page.get_by_role("link", name="4 of 8 left out").click()
     expect(page.locator("#count")).to_have_text("2 of 4 tasks, 4 trials")
     page.select_option("#outcome", "near_miss")
