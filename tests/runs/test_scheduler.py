@@ -11,7 +11,7 @@ from clbench.runtime.calls import Cause
 from tests.support.cli import clbench
 from tests.support.model_server import completion, error, rubric_verdict, verdict
 from tests.support.results import only_system
-from tests.support.rows import make_rows, read_jsonl, rows_sharing_contexts, write_jsonl
+from tests.support.rows import make_row, make_rows, read_jsonl, rows_sharing_contexts, write_jsonl
 from tests.support.simulated_provider import MODEL
 
 
@@ -76,6 +76,19 @@ def test_no_row_is_given_up_under_a_limit(simulate, limits):
     provider = simulate(minute=0.5, **limits)
     infer("--workers", 64, "--retry-delay", 0.02)
     assert len(read_jsonl("a.jsonl")) == len(provider.paid) == 40
+
+
+def test_large_row_is_not_starved_by_small_ones(simulate):
+    write_jsonl(
+        "in.jsonl",
+        [
+            make_row(n, f"{n} " + "word " * (30_000 if n == 10 else 1500) + f"Question {n}?", context_id=n)
+            for n in range(60)
+        ],
+    )
+    provider = simulate(tokens=40_000, minute=0.5)
+    infer()
+    assert [prompt.endswith("Question 10?") for prompt in provider.paid].index(True) < 30
 
 
 def test_started_rows_finish_before_more_are_started(model):

@@ -144,6 +144,14 @@ def test_second_judge_leaves_the_first_verdicts_and_is_no_second_run(model):
     assert (read_jsonl("study/bad_run-1_graded.jsonl"), len(model.requests)) == (first, 24)
 
 
+def test_second_judge_that_never_worked_leaves_the_report_as_it_was(model):
+    run("--model", "good")
+    before = report("study")
+    model.reply_with(error(404))
+    clbench("grade", "--input", "study", "--judge-model", "mistyped", code=1)
+    assert report("study") == before
+
+
 def test_walk_through_goes_from_a_key_to_a_latex_table(model, monkeypatch):
     monkeypatch.setenv("PATH", "")
     model.script = careful

@@ -85,6 +85,9 @@ def study_results(folder: Path) -> Results:
                     found = read_graded(path)
                     results.warnings.extend(found.warnings)
                     run = found.runs[0]
+                elif number > 1:
+                    # A later judge, perhaps a mistyped one, need not have graded every run.
+                    continue
                 else:
                     results.warnings.append(f"{path} has no verdict yet, so run {attempt} of {system} is in no figure.")
                     run = Run(path, system, [])
