@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from .prompting import judge_identity
-from .records import NO_USAGE, SPARSE, UNTUNED, JudgeIdentity, Tuning, Usage, Verdict, as_object
+from .records import NO_USAGE, SPARSE, JudgeIdentity, Usage, Verdict, as_object
 from .settings import JudgeSettings
 from .statuses import read_statuses
 
@@ -43,15 +43,9 @@ class RubricsFile:
 
 
 @dataclass(frozen=True)
-class RecordedJudge:
+class RecordedJudge(JudgeIdentity):
     """A judge's identity, with what it takes to ask that judge again."""
 
-    model: str
-    mode: str
-    prompt_sha256: str
-    effort: str | None = None
-    tuning: Tuning = field(default=UNTUNED, metadata=SPARSE)
-    json_schema: bool = field(default=True, metadata=SPARSE)
     base_url: str = ""
     custom_prompt: str | None = None
 
