@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 
 import typer
 
@@ -65,23 +65,19 @@ class PaidRun:
         return f"{'' if budget.is_complete else 'at least '}{dollars(budget.spent)} spent" if budget.spent else ""
 
     def show_done(self, work: Work, tally: Tally) -> None:
-        done = f"{tally.kept + tally.written:,} of {tally.total:,} done: {tally.written:,} now, {tally.kept:,} earlier."
+        done = f"{tally.done:,} of {tally.total:,} done: {tally.written:,} now, {tally.kept:,} earlier."
         say(f"{work.output.path}: {done}")
         if work.counts:
             counts = ", ".join(f"{count:,} {_COUNT_WORDS[kind]}" for kind, count in sorted(work.counts.items()))
             say(f"  Of its answers: {counts}. These count in the score.")
         self._unfinished += tally.unfinished
 
-    def carry(self, go: Callable[[Runner], Awaitable[list[str]]]) -> list[str]:
+    def carry(self, go: Callable[[Runner], Coroutine[None, None, list[str]]]) -> list[str]:
         """Returns what went wrong: the problems that `go` returns, and the rows left without a result."""
         try:
             with progress_bars(self._spent) as progress:
                 runner = Runner(self._pace.workers, self._pace.batch, self.budget, say, warn, progress)
-
-                async def main() -> list[str]:
-                    return await go(runner)
-
-                problems = asyncio.run(main())
+                problems = asyncio.run(go(runner))
         except KeyboardInterrupt:
             warn("Interrupted. Finished rows are kept, and the same command resumes.")
             raise typer.Exit(130) from None

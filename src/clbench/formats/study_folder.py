@@ -74,6 +74,10 @@ def graded_path(answers: Path, judge_number: int) -> Path:
     return answers.with_stem(f"{answers.stem}_graded" + (f"_judge-{judge_number}" if judge_number > 1 else ""))
 
 
+def has_rows(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
 def study_results(folder: Path) -> Results:
     study, results = read_study(folder), Results([])
     for model in study.models:
@@ -81,7 +85,7 @@ def study_results(folder: Path) -> Results:
         for attempt in range(1, model.runs + 1):
             for number in range(1, len(study.judges) + 1):
                 path = graded_path(answers_path(folder, model, attempt), number)
-                if path.exists() and path.stat().st_size:
+                if has_rows(path):
                     found = read_graded(path)
                     results.warnings.extend(found.warnings)
                     run = found.runs[0]

@@ -40,7 +40,7 @@ class _Batches:
         while True:
             fatal = await self._collect()
             jobs = [job for job in jobs if not self._settle(job)]
-            if fatal and self._books.tally.kept + self._books.tally.written < self._books.tally.total:
+            if fatal and self._books.tally.done < self._books.tally.total:
                 raise RunStopped(fatal)
             if not jobs:
                 return

@@ -99,5 +99,5 @@ async def carry_by_calls(work: Work, jobs: Sequence[Job], books: Books, meter: M
             await _Scheduler(caller, books, jobs).run()
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-    if caller.stopped_by and books.tally.kept + books.tally.written < books.tally.total:
+    if caller.stopped_by and books.tally.done < books.tally.total:
         raise RunStopped(caller.stopped_by)

@@ -13,7 +13,7 @@ from ..data.dataset import Dataset, Entry
 from ..data.errors import CLBenchError
 from ..formats import study_folder
 from ..formats.journal import sole_writer
-from ..formats.study_folder import Study, StudyModel, answers_path, graded_path
+from ..formats.study_folder import Study, StudyModel, answers_path, graded_path, has_rows
 from ..runtime.calls import BYTES_PER_TOKEN, Cause, Fault
 from ..runtime.judge import Judge
 from ..runtime.prompting import judge_identity
@@ -32,10 +32,6 @@ class Contender(NamedTuple):
 
     name: str
     endpoint: Endpoint
-
-
-def _has_rows(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0
 
 
 @dataclass(frozen=True)
@@ -134,7 +130,7 @@ class StudyPlan:
                 to_answer += [job._replace(group=job.group and (answers, job.group)) for job in jobs]
                 names = {job.name for job in jobs}
                 to_grade += [self._unwritten(entry) for entry in self.entries if f"task {entry.index}" in names]
-                to_grade += self._grading(answers).plan().jobs if _has_rows(answers) else []
+                to_grade += self._grading(answers).plan().jobs if has_rows(answers) else []
             yield (
                 study.name_of(model),
                 estimate(to_answer, endpoint, Answering.assumed_output_tokens, budget.price(endpoint), batch),
@@ -171,7 +167,7 @@ class StudyPlan:
                     if stop.cause == Cause.STOPPED:
                         raise
                     stopped = stop
-                if _has_rows(work.output.path):
+                if has_rows(work.output.path):
                     grading = self._grading(work.output.path)
                     done(grading, await runner.run(grading))
                 if stopped:
@@ -207,4 +203,4 @@ def study_gradings(folder: Path, settings: JudgeSettings, record_it: bool) -> li
                 study_folder.write_study(folder, study)
     paths = [answers_path(folder, model, run) for model in study.models for run in range(1, model.runs + 1)]
     number = study.judges.index(identity) + 1
-    return [Grading(read_answers(path), settings, graded_path(path, number)) for path in paths if _has_rows(path)]
+    return [Grading(read_answers(path), settings, graded_path(path, number)) for path in paths if has_rows(path)]

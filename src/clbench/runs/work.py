@@ -87,8 +87,12 @@ class Tally:
     unfinished: Counter[Cause] = field(default_factory=Counter)
 
     @property
+    def done(self) -> int:
+        return self.kept + self.written
+
+    @property
     def settled(self) -> int:
-        return self.kept + self.written + self.unfinished.total()
+        return self.done + self.unfinished.total()
 
 
 def is_final(exchange: Exchange) -> bool:

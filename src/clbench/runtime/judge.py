@@ -8,7 +8,7 @@ from .calls import FATAL_CAUSES, Cause, Exchange, Fault, Reply, Request, count_c
 from .prompting import RUBRIC_SCHEMA, build_prompt, grading_schema, judge_identity
 from .records import Answer, Verdict
 from .settings import JudgeSettings
-from .statuses import read_statuses
+from .statuses import OFFICIAL_WORDS, read_statuses
 from .verdict_parser import Grading, NoVerdict, parse_grading, parse_rubric_grading
 
 # The written status of a rubric whose own call gave no verdict.
@@ -89,7 +89,7 @@ class Judge:
             notes.append(f"{unusual} of the statuses are neither yes nor no.")
         # An object's own form would be lost in a file, so its meaning is stored.
         if any(isinstance(status, dict) for status in result.statuses):
-            written = [{"met": "yes", "unmet": "no"}.get(status, status) for status in read_statuses(result.statuses)]
+            written = [OFFICIAL_WORDS.get(status, status) for status in read_statuses(result.statuses)]
         return replace(verdict, written_statuses=tuple(written), rationale=result.rationale, notes=tuple(notes))
 
     def _decide_each(self, results: Sequence[Grading | Fault]) -> Verdict:

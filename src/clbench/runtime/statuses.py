@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from .records import Status
 
+OFFICIAL_WORDS = {"met": "yes", "unmet": "no"}
+
 _STATUS_KEYS = ("status", "met", "satisfied", "passed", "result", "verdict")
 _LEAD = r"[\W_]*(?:(?:rubric|requirement)? ?\d+\W+)?"
 _MET = re.compile(rf"{_LEAD}(?:yes|true|met|satisfied|pass(?:ed)?)(?![a-z])(?! ?(?:/|or) ?no)")

@@ -7,7 +7,7 @@ from typing import Literal
 from .prompting import judge_identity
 from .records import NO_USAGE, SPARSE, JudgeIdentity, Usage, Verdict, as_object
 from .settings import JudgeSettings
-from .statuses import read_statuses
+from .statuses import OFFICIAL_WORDS, read_statuses
 
 FORMAT_VERSION = 1
 UNCATEGORIZED = "Uncategorized"
@@ -109,7 +109,7 @@ def verdict_file(
     blank = (None,) * len(rubrics)
     written = verdict.written_statuses if len(verdict.written_statuses) == len(rubrics) else blank
     statuses = [
-        {"met": "yes", "unmet": "no"}.get(status or "", as_written)
+        OFFICIAL_WORDS.get(status or "", as_written)
         for status, as_written in zip(verdict.statuses or blank, written, strict=True)
     ]
     return VerdictFile(
