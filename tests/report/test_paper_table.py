@@ -1,11 +1,14 @@
 import csv
 import statistics
+from pathlib import Path
 
 import pytest
 
-from tests.support.cli import clbench
+from tests.support.cli import clbench, run
 from tests.support.results import graded_file, only_system
 from tests.support.rows import REAL, make_row, needs_real_data, read_jsonl, write_jsonl
+from tests.support.synthetic import SUB_CATEGORIES
+from tests.support.tools import require_program
 
 
 def table(form, *arguments):
@@ -32,6 +35,48 @@ def test_row_has_mean_and_deviation_and_the_note_has_denominators_and_judge():
 )
 def test_names_stay_text(form, name, written):
     assert written in table(form, f"{name}={graded_file('a.jsonl', [1])}")
+
+
+def test_note_gives_shared_denominators_once():
+    sizes = {"A": 4, "B": 6, "C": 4}
+    note = table("markdown", *(f"{name}={graded_file(f'{name}.jsonl', [1] * sizes[name])}" for name in sizes))
+    assert "A, C: 1 run(s); trials scored in all, by column: 4 / 4;" in note and "B: 1 run(s)" in note
+    assert "Each system: 1 run(s)" in table("markdown", "A=A.jsonl", "C=C.jsonl")
+
+
+def runs_over_every_sub_category(names):
+    kinds = [(category, part) for category, parts in SUB_CATEGORIES.items() for part in parts]
+    for system, name in enumerate(names):
+        for number in (1, 2):
+            rows = [
+                {
+                    **make_row(n, "x" * 15_000 * (n % 10), context_category=category, sub_category=part),
+                    "score": n % number,
+                }
+                for n, (category, part) in enumerate(kinds)
+            ]
+            yield f"{name}={write_jsonl(f'{system}-{number}.jsonl', rows)}"
+
+
+@pytest.mark.parametrize(
+    ("preamble", "names"),
+    [
+        (r"\documentclass{article}", ["gpt-5.1"]),
+        (
+            r"\documentclass[twocolumn]{article}\usepackage{graphicx}",
+            [r"[a]_b & 5% \input{x} ~^$#|<é>", *(f"*model {n} (effort high, temperature 0.6)" for n in range(11))],
+        ),
+    ],
+    ids=["no packages", "a dozen long names in two columns"],
+)
+def test_latex_compiles_and_fits_the_page(preamble, names):
+    runs = list(runs_over_every_sub_category(names))
+    tables = "".join(table("latex", *runs, "--by", by) for by in ("category", "sub-category", "length"))
+    Path("paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}", encoding="utf-8")
+    log = run(require_program("pdflatex"), "-interaction=nonstopmode", "paper.tex", errors="replace").stdout
+    assert "Overfull" not in log and "too large" not in log, log
+    words = tables.replace(r" \\ ", " ").replace(r"\&", "&")
+    assert all(words.count(f"{{{part}}}") == 1 for parts in SUB_CATEGORIES.values() for part in parts)
 
 
 def test_every_view_rounds_alike():

@@ -5,7 +5,7 @@ import pytest
 
 from clbench.runtime.lifetimes import LIFETIMES
 from tests.support.cli import SCRIPT_PATH, clbench, run
-from tests.support.model_server import verdict
+from tests.support.model_server import careful, verdict
 from tests.support.results import report
 
 INFER = ["infer", "--dataset", "sample", "--limit", 1, "--output", "a.jsonl"]
@@ -45,6 +45,14 @@ def test_verdicts_from_before_and_after_a_switch_are_never_pooled(set_today):
     clbench("grade", "--input", "a.jsonl", "--output", "after.jsonl")
     systems = report("before.jsonl", "after.jsonl")["systems"]
     assert sorted(system["judges"][0].split()[0] for system in systems) == ["gpt-5.1", "gpt-5.4-mini"]
+
+
+def test_doctor_checks_the_models_that_a_run_would_use_today(model, set_today, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    set_today("2027-01-14")
+    model.script = careful
+    assert clbench("doctor").stdout.count("gpt-4o-mini shut down on 2027-01-14") == 2
+    assert {request.body["model"] for request in model.requests} == {"gpt-5.4-mini"}
 
 
 def test_no_successor_has_a_shutdown():

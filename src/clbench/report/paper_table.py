@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ..analysis.summary import LENGTH_METHOD, Summary
@@ -23,12 +23,34 @@ _LATEX = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "–": "--"},
 }
+# Beside Overall. No more fit across a page, and there are 18 sub-categories.
+_LATEX_COLUMNS = 5
 
 
 class _Table(NamedTuple):
     columns: list[str]
     rows: list[tuple[SystemFigures, list[Rate | None]]]
-    notes: list[str]
+    method: list[str]
+
+    def note(self) -> str:
+        systems_with: dict[str, list[str]] = {}
+        for system, rates in self.rows:
+            counts = " / ".join(f"{rate.scored if rate else 0:,}" for rate in rates)
+            facts = (
+                f"{len(system.runs)} run(s); trials scored in all, by column: {counts}; "
+                f"{system.left_out:,} left out; judge {'; '.join(system.judges) or 'none'}."
+            )
+            systems_with.setdefault(facts, []).append(system.system)
+        if len(systems_with) == 1 < len(self.rows):
+            systems_with = {facts: ["Each system"]}
+        return " ".join([*self.method, *(f"{', '.join(names)}: {facts}" for facts, names in systems_with.items())])
+
+    def split(self, size: int) -> Iterator["_Table"]:
+        """Each piece has Overall, and `size` of the other columns."""
+        for start in range(1, max(2, len(self.columns)), size):
+            part = slice(start, start + size)
+            rows = [(system, [rates[0], *rates[part]]) for system, rates in self.rows]
+            yield _Table([self.columns[0], *self.columns[part]], rows, self.method)
 
 
 def _parts(system: SystemFigures, by: Breakdown) -> dict[str, Rate]:
@@ -50,15 +72,8 @@ def _table(summary: Summary, by: Breakdown) -> _Table:
     rows: list[tuple[SystemFigures, list[Rate | None]]] = [
         (system, [system, *map(found.get, names)]) for system, found in zip(summary.systems, parts, strict=True)
     ]
-    notes = ["Solve rate in %, as mean ± sample standard deviation over runs."]
-    for system, rates in rows:
-        counts = " / ".join(f"{rate.scored if rate else 0:,}" for rate in rates)
-        judge = "; ".join(system.judges) or "none"
-        notes.append(
-            f"{system.system}: {len(system.runs)} run(s); trials scored in all, by column: {counts}; "
-            f"{system.left_out:,} left out; judge {judge}."
-        )
-    return _Table(["Overall", *names], rows, notes + [LENGTH_METHOD] * (by == "length"))
+    method = ["Solve rate in %, as mean ± sample standard deviation over runs.", *[LENGTH_METHOD] * (by == "length")]
+    return _Table(["Overall", *names], rows, method)
 
 
 def _mean(rate: Rate | None) -> float | None:
@@ -80,10 +95,10 @@ def _markdown(table: _Table) -> str:
 
     lines = [line(["Model", *map(text, table.columns)]), line(["---", *["---:"] * len(table.columns)])]
     lines += [line([text(system.system), *map(_cell, rates)]) for system, rates in table.rows]
-    return "\n".join([*lines, "", " ".join(map(text, table.notes)), ""])
+    return "\n".join([*lines, "", text(table.note()), ""])
 
 
-def _latex(table: _Table) -> str:
+def _latex_float(table: _Table) -> str:
     def text(value: str) -> str:
         return "".join(_LATEX.get(character, character) for character in printable(value))
 
@@ -93,22 +108,23 @@ def _latex(table: _Table) -> str:
 
     rows = [[text(system.system), *(text(_cell(rate)) for rate in rates)] for system, rates in table.rows]
     head, *body = (" & ".join(cells) + r" \\" for cells in [["Model", *map(heading, table.columns)], *rows])
+    rule = r"\hline\noalign{\smallskip}"
     lines = [
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        r"\providecommand{\resizebox}[3]{#3}% Load graphicx, and a wide table shrinks to fit.",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
-        r"\hline",
-        head,
-    ]
-    lines += [
-        r"\hline",
-        *body,
-        r"\hline",
-        r"\end{tabular}",
-        rf"\caption{{{text(' '.join(table.notes))}}}",
+        *(rule, head, rule, *body, r"\hline"),
+        r"\end{tabular}}",
+        rf"\caption{{{text(table.note())}}}",
         r"\end{table}",
     ]
     return "\n".join([*lines, ""])
+
+
+def _latex(table: _Table) -> str:
+    return "\n".join(map(_latex_float, table.split(_LATEX_COLUMNS)))
 
 
 def _csv(table: _Table) -> str:
