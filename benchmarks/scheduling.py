@@ -96,10 +96,10 @@ def grading_rows():
         sides,
     )
     source = write_rows("rows.jsonl", synthetic_rows(10))
-    with ModelServer(lambda request: time.sleep(0.2) or reply) as model:
-        ours = [CLBENCH, "infer", "--input", source, "--model", MODEL, "--workers", 128]
-        costs = [measure(*command, env=model.env) for command in ([*POOL, source, 128, "answer"], ours)]
-    show("Memory of `infer` at that size, 128 workers", "under 150 MB", lambda cost: f"{cost.megabytes:.0f} MB", costs)
+    with ModelServer(lambda request: time.sleep(1) or reply) as model:
+        ours = [CLBENCH, "infer", "--input", source, "--model", MODEL, "--workers", 256]
+        costs = [measure(*command, env=model.env) for command in ([*POOL, source, 256, "answer"], ours)]
+    show("Memory of `infer` at that size, 256 workers", "under 150 MB", lambda cost: f"{cost.megabytes:.0f} MB", costs)
 
 
 with on_ram_disk():

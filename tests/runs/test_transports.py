@@ -6,6 +6,7 @@ import pytest
 
 from clbench.runtime.settings import ENDPOINT_SUFFIXES
 from tests.support.cli import clbench
+from tests.support.loopback import Response
 from tests.support.model_server import USAGE, completion, events, verdict, verdict_text
 from tests.support.provider_replies import reply
 from tests.support.results import report
@@ -118,3 +119,11 @@ def test_own_prompt_without_a_schema_is_the_whole_request(model):
     Path("prompt.md").write_text("{answer} {rubrics}")
     clbench("grade", "--input", "a.jsonl", "--judge-prompt", "prompt.md", "--no-judge-schema")
     assert model.requests[1].body.keys() == {"model", "messages", "reasoning_effort"}
+
+
+def test_body_is_sent_whole_and_unchunked_after_a_redirect_too(model):
+    model.reply_with(Response(status=307, headers={"Location": f"{model.url}/chat/completions"}), completion("Hi"))
+    row = make_row(text=TEXT * 20_000)
+    clbench("infer", "--input", write_jsonl("in.jsonl", [row]), "--model", "m")
+    assert [request.body["messages"] for request in model.requests] == [row["messages"]] * 2
+    assert not any("transfer-encoding" in request.headers for request in model.requests)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from urllib.parse import urlsplit
 
 import openai
@@ -23,6 +23,17 @@ def seconds_in(text: str) -> float:
     part = r"(\d+(?:\.\d+)?)(ms|s|m|h|$)"
     parts = re.findall(part, text) if re.fullmatch(f"(?:{part})+", text) else []
     return sum(float(number) * units[unit] for number, unit in parts)
+
+
+class _JsonBody:
+    """Encoded as it is sent, so that a call waiting for its reply holds no second copy of the context."""
+
+    def __init__(self, fields: Mapping[str, object]) -> None:
+        self._fields = fields
+        self.headers = {"content-length": str(len(json.dumps(fields)))}
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        yield json.dumps(self._fields).encode("ascii")
 
 
 class Transport:
@@ -46,14 +57,14 @@ class Transport:
     async def send(self, request: Request, with_schema: bool, patience: float) -> tuple[Reply, Mapping[str, str]]:
         """Returns the reply's headers too."""
         endpoint = self._endpoint
-        content = json.dumps(request_body(endpoint, request, with_schema)).encode()
+        content = _JsonBody(request_body(endpoint, request, with_schema))
         if not self._seats:
             self._pools.append(openai.DefaultAsyncHttpxClient(timeout=_TIMEOUT))
             self._seats += self._pools[-1:] * CALLS_A_POOL
         pool = self._seats.pop()
         try:
             async with asyncio.timeout(patience):
-                response = await pool.post(self._url, content=content, headers=self._headers)
+                response = await pool.post(self._url, content=content, headers=self._headers | content.headers)
         except TimeoutError:
             return Reply(fault=Fault(Cause.UNAVAILABLE, f"The call timed out after {patience:.3g} s.")), {}
         except Exception as error:  # The HTTP library's own classes, which `openai` doesn't export.
