@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..data.errors import CLBenchError
-from ..data.files import BadRow, Row, line_at, read_lines
+from ..data.files import BadRow, Line, Row, line_at, read_lines
 from ..formats.journal import Journal
 from ..formats.official_rows import OfficialRow
 from ..formats.pending_file import Pending
@@ -22,13 +22,19 @@ ASSUMED_RUBRIC_TOKENS = 200
 
 
 class AnswerToGrade(NamedTuple):
+    """`read` gives None once the row is no longer the one that `identity` names."""
+
     identity: str
     name: str
-    read: Callable[[], OfficialRow]
+    read: Callable[[], OfficialRow | None]
+
+    @classmethod
+    def built_by(cls, build: Callable[[], OfficialRow], name: str) -> "AnswerToGrade":
+        identity = build().answer_key()
+        return cls(identity, name, lambda: row if (row := build()).answer_key() == identity else None)
 
     def unchanged(self) -> OfficialRow:
-        row = self.read()
-        if row.answer_key() != self.identity:
+        if (row := self.read()) is None:
             raise CLBenchError(f"{self.name} changed while it was being graded. Run again, and leave it as it is.")
         return row
 
@@ -47,8 +53,14 @@ def default_output(answers: Path) -> Path:
     return Path("outputs") / f"{answers.stem}_graded.jsonl"
 
 
-def _read_row(path: Path, offset: int) -> OfficialRow:
-    return line_at(path, offset).read(OfficialRow)
+def _checksum(line: Line) -> int:
+    """Far cheaper than an answer's key. A resumed `infer` may add the last line's end."""
+    return hash(line.content.rstrip())
+
+
+def _read_row(path: Path, offset: int, checksum: int) -> OfficialRow | None:
+    line = line_at(path, offset)
+    return line.read(OfficialRow) if _checksum(line) == checksum else None
 
 
 def read_answers(path: Path) -> Answers:
@@ -64,7 +76,7 @@ def read_answers(path: Path) -> Answers:
             raise line.error("the last row is half written. Let `clbench infer` finish, or run it again.")
         identity, stamped, dataset = line.read(checked)
         expected = max(expected, stamped)
-        rows.append(AnswerToGrade(identity, line.where, partial(_read_row, path, line.offset)))
+        rows.append(AnswerToGrade(identity, line.where, partial(_read_row, path, line.offset, _checksum(line))))
     if not rows:
         raise CLBenchError(f"{path} has no rows. Give a file of answers, as `clbench infer` writes.")
     return Answers(path, rows, max(expected, len(rows) + len(Pending(path).wanted)), dataset)

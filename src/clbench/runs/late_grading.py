@@ -139,7 +139,6 @@ def _second_gradings(job: HarborJob, settings: JudgeSettings, output: Path | Non
         for trial in run.trials:
             raw = raws[trial.lineage[0]]
             if raw.record and (trial.score is not None or raw.awaits_verdict):
-                read = partial(answer_row, run, trial, raw, tasks)
-                rows.append(AnswerToGrade(read().answer_key(), raw.folder.name, read))
+                rows.append(AnswerToGrade.built_by(partial(answer_row, run, trial, raw, tasks), raw.folder.name))
         works.append(Grading(Answers(job.path, rows, len(run.trials), run.trials[0].task.dataset), settings, path))
     return works

@@ -50,6 +50,7 @@ class _Scheduler:
         # Rows that failed before go last, or they could stop each later run before it reaches the others.
         self._order = CacheOrder(sorted(jobs, key=lambda job: job.key in books.pending.left))
         self._failed_in_a_row, self._last_success = 0, time.monotonic()
+        self._to_replace = 0
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -61,7 +62,10 @@ class _Scheduler:
                 if job is None or self._caller.stopped_by:
                     return
                 group.create_task(self._carry(job))
-                await asyncio.sleep(0)
+                # Rows that ended together are replaced together. One a turn of the loop would leave workers idle.
+                self._to_replace = max(0, self._to_replace - 1)
+                if not self._to_replace:
+                    await asyncio.sleep(0)
 
     async def _carry(self, job: Job) -> None:
         calls = job.open()
@@ -79,6 +83,7 @@ class _Scheduler:
 
         exchanges = await in_cache_order(calls.requests, ask)
         fault = self._books.settle(job, calls, exchanges)
+        self._to_replace += 1
         self._order.ended(job, was_served=fault is None)
         if exchanges:
             self._watch(fault)

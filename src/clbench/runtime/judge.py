@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from .calls import FATAL_CAUSES, Cause, Exchange, Fault, Reply, Request, count_calls, total_usage
 from .prompting import RUBRIC_SCHEMA, build_prompt, grading_schema, judge_identity
@@ -26,6 +26,8 @@ class Judge:
     settings: JudgeSettings
     rubrics: Sequence[str]
     answer: Answer
+    # A reply is read when it is vetted, and again for the verdict.
+    _parsed: dict[str, Grading] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def _per_rubric(self) -> bool:
@@ -63,8 +65,10 @@ class Judge:
         return self.settings.endpoint.redact(text)
 
     def _parse(self, reply: Reply) -> Grading:
-        parse = parse_rubric_grading if self._per_rubric else parse_grading
-        return parse(self._redact(reply.text), self.answer.text)
+        if reply.text not in self._parsed:
+            parse = parse_rubric_grading if self._per_rubric else parse_grading
+            self._parsed[reply.text] = parse(self._redact(reply.text), self.answer.text)
+        return self._parsed[reply.text]
 
     def _vet(self, reply: Reply) -> Reply:
         if reply.fault:
