@@ -65,6 +65,18 @@ def test_second_judge_grades_every_answer_once_and_leaves_the_job_alone(model):
     assert summary["agreement"][0]["tasks"] == {"agreed": 2, "compared": 3, "kappa": 0}
 
 
+def test_answer_that_changes_under_a_second_judge_never_gets_the_old_verdict(model):
+    def rewrite_answers(request):
+        for answer in Path("jobs/graded-late").glob("*/artifacts/app/result.json"):
+            answer.write_text('{"answer": "Another."}')
+        return verdict(1, ["yes"] * 4)
+
+    model.script = rewrite_answers
+    result = clbench("grade", "--input", "jobs/graded-late", "--judge-model", "newer", "--workers", 1, code=1)
+    assert "changed while it was being graded" in result.stderr
+    assert not Path("outputs/graded-late_graded_newer.jsonl").exists()
+
+
 def test_late_verdicts_of_a_newer_version_are_refused_by_name():
     path = Path("jobs/graded-late/clbench-verdicts.jsonl")
     write_jsonl(path, [{**row, "format_version": 2} for row in read_jsonl(path)])
