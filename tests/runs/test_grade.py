@@ -128,6 +128,16 @@ def test_answer_that_changes_during_its_call_never_gets_the_old_verdict(model):
     assert "line 1 changed while it was being graded" in grade(code=1).stderr and not OUT.exists()
 
 
+def test_last_line_that_gains_its_end_during_its_call_is_no_change(model):
+    answers(["RIGHT"])
+    path = Path("answers.jsonl")
+    whole = path.read_bytes()
+    path.write_bytes(whole.rstrip())
+    model.script = lambda request: path.write_bytes(whole) and by_answer(request)
+    grade()
+    assert [row["score"] for row in read_jsonl(OUT)] == [1]
+
+
 def test_file_from_the_official_script_is_resumed(model):
     rows = answers(["RIGHT", "RIGHT"])
     grade("--output", write_jsonl("theirs.jsonl", [{**rows[0], "requirement_status": [], "score": 0}]))
